@@ -1,0 +1,7 @@
+#include "bindings/common.hpp"
+
+PYBIND11_MODULE(_core, module) {
+  using namespace spikebits::bindings;
+  bind_runtime(module);
+  bind_spikes(module);
+}

@@ -1,0 +1,41 @@
+// Spike trains in flat storage.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+
+#include "runtime/parallel.hpp"
+
+namespace spikebits {
+
+// Train `trial * units + unit` holds the ascending times between two neighbouring offsets.
+struct Trains {
+  std::span<const double> times;
+  std::span<const std::int64_t> offsets;
+  std::size_t units = 1;
+
+  std::size_t trials() const { return (offsets.size() - 1) / units; }
+
+  std::span<const double> train(std::size_t trial, std::size_t unit = 0) const {
+    return between(trial * units + unit, trial * units + unit + 1);
+  }
+
+  // Every spike of a trial, unit after unit.
+  std::span<const double> response(std::size_t trial) const {
+    return between(trial * units, (trial + 1) * units);
+  }
+
+ private:
+  std::span<const double> between(std::size_t first, std::size_t last) const {
+    return times.subspan(offsets[first], offsets[last] - offsets[first]);
+  }
+};
+
+// Sorts spikes by train, then by time, into `sorted` and `offsets` (one more than there are
+// trains).
+void group_spikes(std::span<const double> times, std::span<const std::int64_t> train_of_spike,
+                  std::span<double> sorted, std::span<std::int64_t> offsets,
+                  const Execution& execution);
+
+}  // namespace spikebits

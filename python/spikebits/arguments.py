@@ -1,0 +1,75 @@
+"""Array types, and checks of the arguments that many functions share."""
+
+from __future__ import annotations
+
+import numbers
+from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats: TypeAlias = NDArray[np.float64]
+Integers: TypeAlias = NDArray[np.int64]
+Booleans: TypeAlias = NDArray[np.bool_]
+Window: TypeAlias = tuple[float, float]
+
+if TYPE_CHECKING:
+    Seed: TypeAlias = int | np.random.SeedSequence | np.random.Generator | None
+
+_Array = TypeVar("_Array", bound=NDArray[Any])
+
+
+def frozen(array: _Array) -> _Array:
+    """Return `array`, made read-only."""
+    array.setflags(write=False)
+    return array
+
+
+def whole_number(value: object, name: str, lowest: int, highest: int) -> int:
+    """Return `value` as an int, refusing fractions and values outside the closed range."""
+    if isinstance(value, bool) or not isinstance(value, numbers.Integral):
+        raise TypeError(f"{name} must be a whole number, not {value!r}")
+    if not lowest <= int(value) <= highest:
+        raise ValueError(f"{name} must be between {lowest:,} and {highest:,}, not {value}")
+    return int(value)
+
+
+def real_array(values: object, name: str) -> Floats:
+    """Return `values` as doubles, refusing text, complex numbers and masked entries."""
+    try:
+        array = np.asarray(values)
+    except ValueError as error:
+        raise ValueError(f"{name} must be numbers in rows of equal length") from error
+    if array.dtype.kind not in "biuf":
+        raise TypeError(f"{name} must be real numbers, not {_preview(values)}")
+    if getattr(values, "mask", None) is not None and np.ma.is_masked(values):
+        raise ValueError(f"{name} has masked entries; fill or remove them")
+    return np.require(array, np.float64, ["C", "A"])
+
+
+def _preview(value: object) -> str:
+    import reprlib
+
+    return reprlib.repr(value)
+
+
+def parameter_values(values: object, name: str) -> Floats:
+    """Return a copy of a scalar or a one-dimensional sequence of values that are at least 0."""
+    array = real_array(values, name).copy()
+    if array.ndim > 1 or array.size == 0:
+        raise ValueError(f"{name} must be a number or a flat, non-empty sequence of numbers")
+    if not (array >= 0).all():
+        bad = array[~(array >= 0)].flat[0]
+        raise ValueError(f"{name} must be non-negative (0 or more), but {bad:g} was given")
+    return array
+
+
+def confidence_level(confidence: float | None) -> float | None:
+    """Check the level of an interval; None means no interval."""
+    if confidence is None:
+        return None
+    if not isinstance(confidence, numbers.Real) or not 0 < confidence < 1:
+        raise ValueError(
+            f"confidence must lie between 0 and 1 (0.95 for 95%) or be None, not {confidence!r}"
+        )
+    return float(confidence)

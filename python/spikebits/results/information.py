@@ -1,0 +1,125 @@
+"""The fields that every estimate of information about labels shares."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, Literal
+
+from ..arguments import Window
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+SIGNIFICANCE_LEVEL = 0.05
+
+
+def or_nan(value: float | None) -> float:
+    """Return `value`, or NaN for a table cell that does not apply."""
+    return math.nan if value is None else value
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class Information:
+    """An estimate of the information that responses carry about their labels.
+
+    Attributes
+    ----------
+    method : str
+        The method's name in `spikebits.analyze`.
+    bits : float
+        The estimate, corrected for bias. It is not clipped at zero, so averages over
+        units stay unbiased. NaN when undersampled.
+    raw_bits : float
+        The plug-in value, which is biased upwards.
+    confidence_interval : (float, float) or None
+        In bits, at the level `confidence`; None if switched off.
+    p_value : float or None
+        Against labels unrelated to the responses; None if switched off. It is never
+        below ``1 / (permutations + 1)``.
+    permutations : int
+        The relabellings behind `p_value`.
+    status : {"ok", "undersampled"}
+        Undersampled data are too few for the method.
+    label_entropy : float
+        The most that the responses could carry, in bits.
+    classes : tuple
+        The distinct labels, sorted.
+    n_trials : int
+        The trials used, which are those with every unit observed.
+    units : tuple
+        The ids of the units used.
+    window : (float, float) or None
+        Seconds; None for precomputed input.
+    notes : tuple of str
+        What to know before quoting the number.
+    """
+
+    method: str
+    bits: float
+    raw_bits: float
+    confidence_interval: tuple[float, float] | None
+    confidence: float | None
+    p_value: float | None
+    permutations: int
+    status: Literal["ok", "undersampled"]
+    label_entropy: float
+    classes: tuple[Any, ...]
+    n_trials: int
+    units: tuple[Any, ...]
+    window: Window | None
+    notes: tuple[str, ...] = ()
+
+    @property
+    def significant(self) -> bool:
+        """Whether the test ran and gave p ≤ 0.05."""
+        return self.p_value is not None and self.p_value <= SIGNIFICANCE_LEVEL
+
+    def to_row(self) -> dict[str, Any]:
+        """Return the columns of `to_frame` as a dict; NaN marks what does not apply."""
+        low, high = self.confidence_interval or (math.nan, math.nan)
+        start, stop = self.window or (math.nan, math.nan)
+        return {
+            "unit": self.units[0] if len(self.units) == 1 else "+".join(map(str, self.units)),
+            "method": self.method,
+            "window_start": start,
+            "window_stop": stop,
+            "trials": self.n_trials,
+            "bits": self.bits,
+            "raw_bits": self.raw_bits,
+            "ci_low": low,
+            "ci_high": high,
+            "confidence": or_nan(self.confidence),
+            "p_value": or_nan(self.p_value),
+            "permutations": self.permutations,
+            "label_entropy": self.label_entropy,
+            **self._method_columns(),
+            "status": self.status,
+            "notes": "; ".join(self.notes),
+        }
+
+    def to_frame(self) -> pd.DataFrame:
+        """Return the estimate as a DataFrame of one row."""
+        import pandas as pd
+
+        return pd.DataFrame([self.to_row()])
+
+    def _method_columns(self) -> dict[str, Any]:
+        return {}
+
+    def _method_summary(self) -> list[str]:
+        return []
+
+    def __str__(self) -> str:
+        if self.status == "undersampled":
+            estimate = f"undersampled (plug-in {self.raw_bits:.3f} bits)"
+        else:
+            estimate = f"{self.bits:z.3f} bits"
+            if self.confidence_interval and self.confidence:
+                low, high = self.confidence_interval
+                estimate += f" ({100 * self.confidence:g}% interval {low:z.3f} to {high:z.3f})"
+        test = [] if self.p_value is None else [f"p = {self.p_value:.3g}"]
+        return "; ".join([", ".join([estimate, *test, *self._method_summary()]), *self.notes])
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__}: {self}>"

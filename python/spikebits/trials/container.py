@@ -1,0 +1,542 @@
+"""`Trials`: spike trains of one or more units, cut into labelled trials."""
+
+from __future__ import annotations
+
+import copy
+import math
+from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from .. import _core
+from ..arguments import Booleans, Floats, Integers, Window, frozen, whole_number
+from ..runtime import Job, require_memory
+from .conversion import as_columns, as_identifiers, concatenated_ranges, flatten, take_rows
+from .time_units import (
+    MAX_SECONDS,
+    TimeUnit,
+    as_window,
+    check_times_are_seconds,
+    ticks_per_second,
+    to_seconds,
+)
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+MAX_TRAINS = 2**31 - 1
+
+
+class Trials:
+    """Spike trains of one or more units, cut into trials. Immutable.
+
+    Parameters
+    ----------
+    trains : sequence
+        ``trains[trial]`` is an array of spike times, or a sequence of such arrays with
+        one per unit. Times count from the trial's own event. They are sorted in a copy;
+        repeated times and empty trains are kept. Times that carry a unit (Neo,
+        quantities, Pint, Astropy, ``timedelta64``) are converted to seconds.
+    labels : sequence, optional
+        The stimulus or condition of each trial: numbers or strings.
+    window : (float, float), optional
+        ``[start, stop)`` in seconds; spikes outside it are left out. By default it runs
+        from 0, or the earliest spike if that is negative, to just past the last spike.
+    unit_ids : sequence, optional
+        A distinct number or name for each unit. By default 0, 1, 2, …
+    observed : array of bool, shape (trials, units), optional
+        False where a unit was not recorded. Estimates leave those trials out rather than
+        count them as silent.
+    trial_table, unit_table : DataFrame or dict, optional
+        Further columns, with a row per trial or unit.
+    time_unit : str or float, optional
+        The unit of plain spike times: ``"s"``, ``"ms"``, ``"us"``, ``"ns"`` or the length
+        of a tick in seconds. If it is not stated, times are seconds, and a recording
+        whose time range looks like milliseconds is refused.
+
+    Examples
+    --------
+    >>> import spikebits as sb
+    >>> trials = sb.Trials([[0.3, 0.1], [], [0.2, 0.7]], ["a", "a", "b"], window=(0, 0.5))
+    >>> trials
+    <Trials: 3 trials, 1 unit, 2 classes, 3 spikes in [0, 0.5) s>
+    >>> trials[0]
+    array([0.1, 0.3])
+    """
+
+    def __init__(
+        self,
+        trains: Iterable[Any],
+        labels: ArrayLike | None = None,
+        window: ArrayLike | None = None,
+        *,
+        unit_ids: ArrayLike | None = None,
+        observed: ArrayLike | None = None,
+        trial_table: Any = None,
+        unit_table: Any = None,
+        time_unit: TimeUnit = None,
+    ) -> None:
+        times, counts, has_units = flatten(trains, ticks_per_second(time_unit))
+        self._describe(counts.shape, labels, window, unit_ids, observed, trial_table, unit_table)
+        train = np.repeat(np.arange(counts.size), counts.ravel())
+        self._check_finite(times, train)
+        if time_unit is None and not has_units and self._may_mistake_unit(times):
+            check_times_are_seconds(times, counts.sum(0).max(), len(counts), self._window)
+        self._store(times, train)
+
+    @classmethod
+    def from_spikes(
+        cls,
+        times: ArrayLike,
+        trial: ArrayLike,
+        unit: ArrayLike = 0,
+        *,
+        n_trials: int,
+        n_units: int = 1,
+        labels: ArrayLike | None = None,
+        window: ArrayLike | None = None,
+        unit_ids: ArrayLike | None = None,
+        observed: ArrayLike | None = None,
+        trial_table: Any = None,
+        unit_table: Any = None,
+        time_unit: TimeUnit = None,
+    ) -> Trials:
+        """Build `Trials` from flat arrays with an entry per spike, in any order.
+
+        Parameters
+        ----------
+        times : array
+            Spike times, in seconds unless `time_unit` says otherwise.
+        trial, unit : int or array of int
+            The position of each spike's trial and unit, from 0.
+        n_trials, n_units : int
+            How many there are, silent ones included.
+        labels, window, unit_ids, observed, trial_table, unit_table, time_unit
+            As for `Trials`.
+
+        Examples
+        --------
+        >>> import spikebits as sb
+        >>> sb.Trials.from_spikes([0.4, 0.1, 0.2], [2, 0, 2], n_trials=3).counts().ravel()
+        array([1, 0, 2])
+        """
+        n_trials = whole_number(n_trials, "n_trials", 1, MAX_TRAINS)
+        n_units = whole_number(n_units, "n_units", 1, MAX_TRAINS // n_trials)
+        require_memory(32 * n_trials * n_units, "the index of the trains", "take fewer units")
+        seconds = to_seconds(times, "times", ticks_per_second(time_unit))
+        if seconds.ndim != 1:
+            raise ValueError(f"times must be flat, but has shape {seconds.shape}")
+        units = _positions(unit, "unit", n_units, len(seconds))
+        train = _positions(trial, "trial", n_trials, len(seconds)) * n_units + units
+        self = cls.__new__(cls)
+        shape = (n_trials, n_units)
+        self._describe(shape, labels, window, unit_ids, observed, trial_table, unit_table)
+        self._check_finite(seconds, train)
+        if time_unit is None:
+            busiest = np.bincount(units, minlength=1).max()
+            check_times_are_seconds(seconds, busiest, n_trials, self._window)
+        self._store(seconds, train)
+        return self
+
+    def _describe(
+        self,
+        shape: tuple[int, ...],
+        labels: ArrayLike | None,
+        window: ArrayLike | None,
+        unit_ids: ArrayLike | None,
+        observed: ArrayLike | None,
+        trial_table: Any,
+        unit_table: Any,
+    ) -> None:
+        n_trials, n_units = shape
+        self._labels = _optional_labels(labels, n_trials)
+        self._window = None if window is None else as_window(window)
+        ids = np.arange(n_units) if unit_ids is None else unit_ids
+        self._unit_ids = as_identifiers(ids, n_units, "unit_ids", "unit")
+        if len(set(self._unit_ids.tolist())) < n_units:
+            raise ValueError("unit_ids must be distinct")
+        self._observed = frozen(np.array(np.ones(shape) if observed is None else observed, bool))
+        if self._observed.shape != shape:
+            raise ValueError(f"observed must be trials × units {shape}, not {self._observed.shape}")
+        self._trial_columns = as_columns(trial_table, n_trials, "trial_table")
+        self._unit_columns = as_columns(unit_table, n_units, "unit_table")
+
+    def _check_finite(self, times: Floats, train: Integers) -> None:
+        if times.size and not (times.min() >= -MAX_SECONDS and times.max() <= MAX_SECONDS):
+            spike = np.argmin(abs(times) <= MAX_SECONDS)
+            trial, unit = divmod(train[spike], self.n_units)
+            time = "NaN" if math.isnan(times[spike]) else f"{times[spike]:g}"
+            raise ValueError(
+                f"trial {trial}, unit {self._unit_ids[unit]} has a spike time of {time}; times must "
+                f"be finite and within {MAX_SECONDS:g} s. A silent trial is an empty train"
+            )
+
+    def _may_mistake_unit(self, times: Floats) -> bool:
+        """Bare trains are just numbers, and a window that spans the spikes vouches for them."""
+        if self._window is None:
+            return self._labels is not None
+        start, stop = self._window
+        return bool(np.count_nonzero((times >= start) & (times < stop)) < times.size / 2)
+
+    def _store(self, times: Floats, train: Integers) -> None:
+        if self._window is None:
+            latest = times.max() if times.size else 0.0
+            self._extent = (float(times.min(initial=0)), math.nextafter(latest, math.inf))
+        else:
+            self._extent = self._window
+            inside = (times >= self._window[0]) & (times < self._window[1])
+            if not inside.all():
+                times, train = times[inside], train[inside]
+        times, offsets = _core.group_spikes(times, train, self._observed.size, Job())
+        self._times, self._offsets = frozen(times), frozen(offsets)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        # Unpickled arrays are writable again.
+        for key, value in state.items():
+            setattr(self, key, frozen(value) if isinstance(value, np.ndarray) else value)
+
+    def __len__(self) -> int:
+        return len(self._observed)
+
+    def __getitem__(self, trial: int) -> Floats | tuple[Floats, ...]:
+        """Return a trial's spike times, or a tuple of them if there are several units."""
+        if not isinstance(trial, int | np.integer):
+            raise TypeError("index Trials by one trial's position; use .select for several")
+        first = range(len(self))[trial] * self.n_units
+        edges = self._offsets[first : first + self.n_units + 1]
+        trains = tuple(self._times[edges[unit] : edges[unit + 1]] for unit in range(self.n_units))
+        return trains[0] if self.n_units == 1 else trains
+
+    def __iter__(self) -> Iterator[Floats | tuple[Floats, ...]]:
+        return (self[trial] for trial in range(len(self)))
+
+    def __repr__(self) -> str:
+        parts = [_counted(len(self), "trial", "s"), _counted(self.n_units, "unit", "s")]
+        if self._labels is not None:
+            parts.append(_counted(len(np.unique(self._labels)), "class", "es"))
+        parts.append(_counted(self._times.size, "spike", "s"))
+        return f"<Trials: {', '.join(parts)} in [{self._extent[0]:g}, {self._extent[1]:g}) s>"
+
+    @property
+    def n_units(self) -> int:
+        """The number of units."""
+        return len(self._unit_ids)
+
+    @property
+    def unit_ids(self) -> NDArray[Any]:
+        """The id of each unit."""
+        return self._unit_ids
+
+    @property
+    def labels(self) -> NDArray[Any] | None:
+        """The label of each trial, or None."""
+        return self._labels
+
+    @property
+    def window(self) -> Window:
+        """``(start, stop)`` in seconds; every spike lies in ``[start, stop)``."""
+        return self._extent
+
+    @property
+    def has_stated_window(self) -> bool:
+        """Whether `window` was given, rather than taken from the spikes."""
+        return self._window is not None
+
+    @property
+    def observed(self) -> Booleans:
+        """Whether each unit was recorded in each trial (trials × units)."""
+        return self._observed
+
+    @property
+    def times(self) -> Floats:
+        """All spike times in seconds: by trial, then by unit, then ascending."""
+        return self._times
+
+    @property
+    def offsets(self) -> Integers:
+        """Where train ``trial * n_units + unit`` starts in `times`, and where the last ends."""
+        return self._offsets
+
+    @property
+    def trial_table(self) -> pd.DataFrame:
+        """A copy of the further columns of the trials, in recording order."""
+        import pandas as pd
+
+        return pd.DataFrame(self._trial_columns, index=pd.RangeIndex(len(self)), copy=True)
+
+    @property
+    def unit_table(self) -> pd.DataFrame:
+        """A copy of the further columns of the units, indexed by unit id."""
+        import pandas as pd
+
+        return pd.DataFrame(self._unit_columns, pd.Index(self._unit_ids, name="unit"), copy=True)
+
+    def counts(self) -> Integers:
+        """Count the spikes of each trial and unit.
+
+        Returns
+        -------
+        ndarray of int, shape (trials, units)
+
+        Examples
+        --------
+        >>> import spikebits as sb
+        >>> sb.Trials([[[0.1, 0.2], []], [[0.3], [0.1]]]).counts()
+        array([[2, 0],
+               [1, 1]])
+        """
+        return np.diff(self._offsets).reshape(self._observed.shape)
+
+    def train_of_spike(self) -> Integers:
+        """Give ``trial * n_units + unit`` for each entry of `times`.
+
+        Examples
+        --------
+        >>> import spikebits as sb
+        >>> sb.Trials([[0.1, 0.2], [], [0.3]]).train_of_spike()
+        array([0, 0, 2])
+        """
+        return np.repeat(np.arange(self._observed.size), np.diff(self._offsets))
+
+    def bin(self, width: float) -> Integers:
+        """Count spikes in half-open bins from the start of the window.
+
+        A spike on an edge, to within rounding, goes to the bin that starts there.
+
+        Parameters
+        ----------
+        width : float
+            Seconds. The last bin is shorter if this does not divide the window.
+
+        Returns
+        -------
+        ndarray of int, shape (trials, units, bins)
+
+        Examples
+        --------
+        >>> import spikebits as sb
+        >>> sb.Trials([[0.3, 0.6, 0.7]], window=(0, 1)).bin(0.1)
+        array([[[0, 0, 0, 1, 0, 0, 1, 1, 0, 0]]])
+        """
+        seconds = to_seconds(width, "width")
+        if seconds.ndim or not 0 < seconds < math.inf:
+            raise ValueError(f"width must be a positive number of seconds, not {width!r}")
+        width = float(seconds)
+        start, stop = self._extent
+        bins = (stop - start) / width
+        require_memory(8 * bins * self._observed.size, "the binned counts", "use wider bins")
+        # Times cut from a long recording keep the rounding error of their absolute value.
+        slack = min(1e-3, (1e-10 + _rounding(max(abs(start), abs(stop)))) / width)
+        n_bins = math.ceil(bins - slack) if self.has_stated_window else int(bins + slack) + 1
+        n_bins = max(n_bins, 1)
+        index = np.minimum(((self._times - start) / width + slack).astype(np.int64), n_bins - 1)
+        cells = self.train_of_spike() * n_bins + index
+        counts = np.bincount(cells, minlength=self._observed.size * n_bins)
+        return counts.reshape(*self._observed.shape, n_bins)
+
+    def select(
+        self,
+        units: ArrayLike | None = None,
+        *,
+        trials: ArrayLike | slice | None = None,
+        labels: ArrayLike | None = None,
+        window: ArrayLike | None = None,
+    ) -> Trials:
+        """Keep some units, trials, classes or part of the window.
+
+        Parameters
+        ----------
+        units : id or sequence of ids, optional
+            Units by id, in the order wanted.
+        trials : sequence of int, mask or slice, optional
+            Trials by position.
+        labels : label or sequence of labels, optional
+            Keep the trials of these classes.
+        window : (float, float), optional
+            Seconds, within the present window.
+
+        Examples
+        --------
+        >>> import spikebits as sb
+        >>> both = sb.Trials([[[0.1], [0.2, 0.3]], [[], [0.4]]], ["a", "b"], unit_ids=[7, 9])
+        >>> both.select(units=[9], labels=["a"])[0]
+        array([0.2, 0.3])
+        """
+        columns = np.arange(self.n_units) if units is None else self._find_units(units)
+        rows = self._find_trials(trials, labels)
+        trains = (rows[:, None] * self.n_units + columns).ravel()
+        starts = self._offsets[trains]
+        lengths = self._offsets[trains + 1] - starts
+
+        chosen = copy.copy(self)
+        chosen._times = frozen(self._times[concatenated_ranges(starts, lengths)])
+        chosen._offsets = frozen(np.concatenate([[0], np.cumsum(lengths)]))
+        chosen._labels = None if self._labels is None else frozen(self._labels[rows])
+        chosen._unit_ids = frozen(self._unit_ids[columns])
+        chosen._observed = frozen(self._observed[np.ix_(rows, columns)])
+        chosen._trial_columns = take_rows(self._trial_columns, rows)
+        chosen._unit_columns = take_rows(self._unit_columns, columns)
+        if window is not None:
+            chosen._window = self._window_within(window)
+            chosen._store(chosen._times, chosen.train_of_spike())
+        return chosen
+
+    def _find_units(self, units: ArrayLike) -> Integers:
+        wanted = _listed(units)
+        position = {unit: index for index, unit in enumerate(self._unit_ids.tolist())}
+        for unit in wanted:
+            if unit not in position:
+                raise ValueError(f"there is no unit {unit!r}; the ids are {_some(self._unit_ids)}")
+        if not wanted or len(set(wanted)) < len(wanted):
+            raise ValueError(f"units must name at least one unit, and each once, not {wanted}")
+        return np.array([position[unit] for unit in wanted])
+
+    def _find_trials(self, trials: Any, labels: ArrayLike | None) -> Integers:
+        rows = np.arange(len(self))
+        if trials is not None:
+            try:
+                rows = rows[trials if isinstance(trials, slice) else _listed(trials)]
+            except IndexError as error:
+                raise ValueError(
+                    f"trials must be positions below {len(self)}, or a mask that long: {error}"
+                ) from error
+        if labels is not None:
+            if self._labels is None:
+                raise ValueError("these trials have no labels to select by")
+            classes = np.unique(self._labels)
+            for label in _listed(labels):
+                if label not in classes.tolist():
+                    raise ValueError(f"there is no label {label!r}; there are {_some(classes)}")
+            rows = rows[np.isin(self._labels[rows], _listed(labels))]
+        if not rows.size:
+            raise ValueError("the selection holds no trial")
+        return rows
+
+    def _window_within(self, window: ArrayLike) -> Window:
+        start, stop = as_window(window)
+        if self._window is not None:
+            slack = _rounding(max(map(abs, self._window)))
+            if start < self._window[0] - slack or stop > self._window[1] + slack:
+                raise ValueError(
+                    f"the window ({start:g}, {stop:g}) reaches outside ({self._window[0]:g}, "
+                    f"{self._window[1]:g}), beyond which no spikes were kept"
+                )
+        return start, stop
+
+    def with_labels(self, labels: ArrayLike | None) -> Trials:
+        """Return the same spikes under other labels, one per trial.
+
+        Examples
+        --------
+        >>> import spikebits as sb
+        >>> sb.Trials([[0.1], [0.2]]).with_labels([45, 90]).labels
+        array([45, 90])
+        """
+        relabelled = copy.copy(self)
+        relabelled._labels = _optional_labels(labels, len(self))
+        return relabelled
+
+    def align(
+        self,
+        events: ArrayLike,
+        window: ArrayLike,
+        labels: ArrayLike | None = None,
+        *,
+        trial_table: Any = None,
+    ) -> Trials:
+        """Cut a continuous recording, which is a single trial, into a trial per event.
+
+        Windows may overlap. A trial that reaches outside the recording's own stated
+        window is marked as not observed.
+
+        Parameters
+        ----------
+        events : array
+            Seconds on the recording's clock. Each becomes time 0 of its trial.
+        window : (float, float)
+            Seconds from the event.
+        labels : sequence, optional
+            One per event.
+        trial_table : DataFrame or dict, optional
+            Further columns, with a row per event.
+
+        Examples
+        --------
+        >>> import spikebits as sb
+        >>> recording = sb.Trials([[1.25, 1.5, 3.25]])
+        >>> list(recording.align([1, 2, 3], (0, 0.5)))
+        [array([0.25]), array([], dtype=float64), array([0.25])]
+        """
+        if len(self) != 1:
+            raise ValueError(f"align cuts one continuous trial, but there are {len(self)} trials")
+        onsets = to_seconds(events, "events")
+        if onsets.ndim != 1 or not onsets.size:
+            raise ValueError("events must be a flat, non-empty sequence of times")
+        if not np.isfinite(onsets).all():
+            raise ValueError(f"event {np.isfinite(onsets).argmin()} has no time; leave it out")
+        start, stop = as_window(window)
+        slack = _rounding(abs(onsets) + max(abs(start), abs(stop)))
+        edges = np.stack([onsets + start, onsets + stop])
+
+        spans = zip(self._offsets[:-1], self._offsets[1:], strict=True)
+        first, last = np.stack(
+            [low + np.searchsorted(self._times[low:high], edges - slack) for low, high in spans], -1
+        )
+        lengths = last - first
+        require_memory(40 * lengths.sum(), "the aligned spikes", "use a shorter window")
+        times = self._times[concatenated_ranges(first.ravel(), lengths.ravel())]
+        times -= np.repeat(onsets, lengths.sum(1))
+
+        observed = np.broadcast_to(self._observed, lengths.shape)
+        if self._window is not None:
+            covered = (edges[0] + slack >= self._window[0]) & (edges[1] - slack <= self._window[1])
+            observed = observed & covered[:, None]
+        cut = Trials.__new__(Trials)
+        cut._describe(
+            lengths.shape, labels, window, self._unit_ids, observed, trial_table, self._unit_columns
+        )
+        train = np.repeat(np.arange(lengths.size), lengths.ravel())
+        cut._store(times.clip(start, math.nextafter(stop, start)), train)
+        return cut
+
+
+TrialsLike: TypeAlias = Trials | Iterable[Any]
+
+
+def as_trials(trials: TrialsLike) -> Trials:
+    """Return `trials`, wrapping plain trains."""
+    return trials if isinstance(trials, Trials) else Trials(trials)
+
+
+def _rounding(size: Any) -> Any:
+    """Return the error that a few operations leave in times of this size."""
+    return 4 * np.spacing(size)
+
+
+def _optional_labels(labels: ArrayLike | None, n_trials: int) -> NDArray[Any] | None:
+    return None if labels is None else as_identifiers(labels, n_trials, "labels", "trial")
+
+
+def _positions(values: ArrayLike, name: str, limit: int, n_spikes: int) -> Integers:
+    array = np.asarray(values)
+    if array.shape not in ((), (n_spikes,)):
+        raise ValueError(f"{name} has shape {array.shape} for {n_spikes} spike times")
+    if array.size and (array.dtype.kind not in "iu" or array.min() < 0 or array.max() >= limit):
+        raise ValueError(f"{name} must hold whole numbers from 0 to {limit - 1}")
+    return np.broadcast_to(array.astype(np.int64, copy=False), (n_spikes,))
+
+
+def _listed(values: Any) -> list[Any]:
+    if isinstance(values, str) or not np.iterable(values):
+        values = [values]
+    return [value.item() if isinstance(value, np.generic) else value for value in values]
+
+
+def _some(values: NDArray[Any]) -> str:
+    return ", ".join(map(repr, values[:8].tolist())) + ", …" * (len(values) > 8)
+
+
+def _counted(count: int, noun: str, plural_ending: str) -> str:
+    return f"{count:,} {noun}{plural_ending * (count != 1)}"

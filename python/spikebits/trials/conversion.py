@@ -1,0 +1,138 @@
+"""From nested sequences, quantities and tables to the flat arrays that `Trials` stores."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..arguments import Floats, Integers, frozen
+from .time_units import carries_unit, to_seconds
+
+Columns: TypeAlias = dict[str, NDArray[Any]]
+
+_NESTING = "trains[trial] must be an array of spike times, or a sequence of them with one per unit"
+
+
+class FlatTrains(NamedTuple):
+    """Spike times in seconds, train after train, with the spikes of each (trials × units)."""
+
+    times: Floats
+    counts: Integers
+    has_units: bool
+
+
+def flatten(trains: Iterable[Any], ticks: float) -> FlatTrains:
+    """Join ``trains[trial]`` or ``trains[trial][unit]`` into one array of seconds."""
+    if isinstance(trains, str | bytes | Mapping) or not np.iterable(trains):
+        raise TypeError(f"{_NESTING}; got {type(trains).__name__} for trains")
+    arrays: list[Floats] = []
+    n_units = 0
+    has_units = False
+    for trial, response in enumerate(trains):
+        units = _units_of(response, trial)
+        if trial and len(units) != n_units:
+            raise ValueError(
+                f"trial {trial} has {len(units)} unit(s) but trial 0 has {n_units}; "
+                "give a silent unit an empty train"
+            )
+        n_units = len(units)
+        for train in units:
+            has_units |= type(train) is not np.ndarray and carries_unit(train)
+            arrays.append(_train(train, trial, ticks))
+    if not arrays:
+        raise ValueError("trains holds no trial")
+    counts = np.fromiter(map(len, arrays), np.int64, len(arrays))
+    return FlatTrains(np.concatenate(arrays), counts.reshape(-1, n_units), has_units)
+
+
+def _is_sequence(value: object) -> bool:
+    return not isinstance(value, str | bytes | Mapping) and np.iterable(value)
+
+
+def _units_of(response: Any, trial: int) -> list[Any]:
+    if type(response) is np.ndarray and response.ndim == 1 and response.dtype != object:
+        return [response]
+    if not _is_sequence(response):
+        raise TypeError(
+            f"{_NESTING}, but trial {trial} is {response!r}; write a single train as [train]"
+        )
+    if not hasattr(response, "__len__"):
+        response = list(response)
+    if len(response) and _is_sequence(next(iter(response))):
+        return list(response)
+    return [response]
+
+
+def _train(train: Any, trial: int, ticks: float) -> Floats:
+    if type(train) is np.ndarray:
+        if train.dtype == np.float64 and train.ndim == 1 and ticks == 1:
+            return train
+        if train.dtype == object:
+            train = train.tolist()
+    elif hasattr(train, "compressed"):
+        train = train.compressed()
+    name = f"the spike times of trial {trial}"
+    if getattr(train, "dtype", None) == np.bool_ and len(train):
+        raise TypeError(f"{name} are booleans; turn a raster into times with np.flatnonzero")
+    times = to_seconds(train, name, ticks)
+    if times.ndim != 1:
+        raise ValueError(f"{_NESTING}, but trial {trial} holds an array of shape {times.shape}")
+    return times
+
+
+def as_identifiers(values: Any, count: int, name: str, owner: str) -> NDArray[Any]:
+    """Return one label or id for each of `count` trials or units, as a read-only array."""
+    if not _is_sequence(values):
+        raise TypeError(f"{name} must be a sequence with one entry per {owner}, not {values!r}")
+    if isinstance(values, np.ndarray) and values.dtype != object and not hasattr(values, "mask"):
+        array = np.array(values)
+        missing = array != array
+    else:
+        items = values.tolist() if hasattr(values, "tolist") else list(values)
+        if any(map(_is_sequence, items)):
+            raise ValueError(f"{name} must hold one number or string per {owner}, not sequences")
+        missing = np.array([_is_missing(item) for item in items], dtype=bool)
+        array = np.array(items)
+    if array.ndim != 1:
+        raise ValueError(f"{name} must be flat, but has shape {array.shape}")
+    if len(array) != count:
+        raise ValueError(f"{len(array)} {name} for {count} {owner}s; give one per {owner}")
+    if missing.any():
+        raise ValueError(
+            f"{name} has no value for {owner} {missing.argmax()}; leave that {owner} out"
+        )
+    return frozen(array.astype(str) if array.dtype.kind in "OS" else array)
+
+
+def _is_missing(item: Any) -> bool:
+    try:
+        return item is None or bool(item != item)
+    except TypeError:  # pandas.NA is neither true nor false
+        return True
+
+
+def as_columns(table: Any, count: int, name: str) -> Columns:
+    """Return a DataFrame or a mapping of columns as read-only arrays of `count` rows."""
+    if table is None:
+        return {}
+    if not hasattr(table, "items"):
+        raise TypeError(f"{name} must be a DataFrame or a dict of columns")
+    columns = {str(key): frozen(np.array(column)) for key, column in table.items()}
+    for key, column in columns.items():
+        if column.shape != (count,):
+            raise ValueError(f"column {key!r} of {name} has shape {column.shape}, not ({count},)")
+    return columns
+
+
+def take_rows(columns: Columns, rows: Integers) -> Columns:
+    """Return the given rows of each column."""
+    return {key: frozen(column[rows]) for key, column in columns.items()}
+
+
+def concatenated_ranges(starts: Integers, lengths: Integers) -> Integers:
+    """Return ``start, start + 1, …`` for each start and length, end to end."""
+    ends = np.cumsum(lengths)
+    return np.repeat(starts - ends + lengths, lengths) + np.arange(lengths.sum())

@@ -1,0 +1,118 @@
+"""Conversion of times to seconds, and detection of times that were not converted."""
+
+from __future__ import annotations
+
+import math
+import numbers
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from ..arguments import Floats, Window, real_array
+
+TimeUnit: TypeAlias = str | float | None
+
+MAX_SECONDS = 1e12
+_TICKS_PER_SECOND = {
+    **dict.fromkeys(["s", "sec", "secs", "second", "seconds"], 1.0),
+    **dict.fromkeys(["ms", "msec", "millisecond", "milliseconds"], 1e3),
+    **dict.fromkeys(["us", "µs", "μs", "usec", "microsecond", "microseconds"], 1e6),
+    **dict.fromkeys(["ns", "nanosecond", "nanoseconds"], 1e9),
+}
+
+# Read as seconds, times in milliseconds make even a unit at 500 spikes/s look slower than this.
+_SLOW_RATE = 0.5
+_LONG_TRIAL = 100.0
+_SHORTEST_SPAN_IN_MS = 20.0
+_WINDOWS_PER_SPAN = 250.0
+_LONG_RECORDING = 2e6
+
+
+def ticks_per_second(time_unit: TimeUnit) -> float:
+    """Return how many of `time_unit` (a name, or a length in seconds) make a second."""
+    if time_unit is None:
+        return 1.0
+    if isinstance(time_unit, str) and time_unit.strip().lower() in _TICKS_PER_SECOND:
+        return _TICKS_PER_SECOND[time_unit.strip().lower()]
+    if isinstance(time_unit, numbers.Real) and 0 < time_unit < math.inf:
+        return 1 / float(time_unit)
+    raise ValueError(
+        "time_unit must be 's', 'ms', 'us', 'ns' or the length of one tick in seconds "
+        f"(1 / 30000 for samples at 30 kHz), not {time_unit!r}"
+    )
+
+
+def carries_unit(values: object) -> bool:
+    """Tell whether `values` is a quantity of Neo, quantities, Pint or Astropy."""
+    return hasattr(values, "dimensionality") or hasattr(values, "to_value")
+
+
+def magnitude(values: Any, unit: str, name: str) -> Any:
+    """Return plain numbers in `unit`, converting `values` or its items if they carry units."""
+    if isinstance(values, list | tuple) and any(map(carries_unit, values)):
+        return [magnitude(value, unit, name) for value in values]
+    if not carries_unit(values):
+        return values
+    try:
+        if hasattr(values, "to_value"):
+            return values.to_value(unit)
+        if hasattr(values, "m_as"):
+            return values.m_as(unit)
+        return values.magnitude * values.units.rescale(unit).magnitude
+    except (TypeError, ValueError) as error:
+        raise ValueError(f"{name} cannot be converted to {unit}: {error}") from error
+
+
+def to_seconds(values: Any, name: str, ticks: float = 1.0) -> Floats:
+    """Return times in seconds. Plain numbers count `ticks` to a second; others have a unit."""
+    listed = isinstance(values, list | tuple) and len(values) > 0
+    sample = values[0] if listed else values
+    if carries_unit(sample):
+        return real_array(magnitude(values, "s", name), name)
+    if getattr(getattr(sample, "dtype", None), "kind", "") == "m":
+        return real_array(np.asarray(values) / np.timedelta64(1, "s"), name)
+    times = real_array(values, name)
+    # Dividing gives the nearest double: 300 / 1000 is 0.3, whereas 9 * 0.001 is not 0.009.
+    return times if ticks == 1 else times / ticks
+
+
+def as_window(window: object) -> Window:
+    """Return ``(start, stop)`` in seconds."""
+    edges = to_seconds(window, "window")
+    if edges.shape != (2,) or not (abs(edges) <= MAX_SECONDS).all() or edges[0] >= edges[1]:
+        raise ValueError(
+            f"window must be (start, stop) in seconds, finite and with start < stop, not {window!r}"
+        )
+    return float(edges[0]), float(edges[1])
+
+
+def check_times_are_seconds(
+    times: Floats, busiest_unit_spikes: int, n_trials: int, window: Window | None
+) -> None:
+    """Refuse a recording whose whole time range, over all units, cannot well be in seconds."""
+    if times.size == 0:
+        return
+    first, last = float(times.min()), float(times.max())
+    span = last - first
+    if n_trials == 1:
+        too_long = span > _LONG_RECORDING
+    else:
+        dwarfs_window = window is not None and span > _WINDOWS_PER_SPAN * (window[1] - window[0])
+        too_long = span >= (_SHORTEST_SPAN_IN_MS if dwarfs_window else _LONG_TRIAL)
+    if too_long and busiest_unit_spikes / (n_trials * span) < _SLOW_RATE:
+        raise ValueError(
+            f"spike times run from {first:g} to {last:g}, which as seconds would mean trials of "
+            f"{span:,.0f} s with hardly a spike: they look like milliseconds or samples. State the "
+            "time unit, as time_unit='ms' (--time-unit ms), or 's' if they really are seconds. "
+            "Times must also count from their own trial's event, not from the recording's start"
+        )
+    if window is not None:
+        start, stop = window
+        far_beyond = start >= _SHORTEST_SPAN_IN_MS * max(abs(first), abs(last), 1)
+        fits_in_ms = start / 1e3 <= last and stop / 1e3 > first
+        if far_beyond and fits_in_ms and stop - start >= _SHORTEST_SPAN_IN_MS:
+            raise ValueError(
+                f"the window ({start:g}, {stop:g}) looks like milliseconds, as spike times run "
+                f"from {first:g} to {last:g} s. Give it in seconds, or confirm it with "
+                "time_unit='s' (--time-unit s)"
+            )
