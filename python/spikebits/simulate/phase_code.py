@@ -1,0 +1,118 @@
+"""A Poisson unit whose rate oscillates with a phase that depends on the class."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ..arguments import Floats, Integers
+from .model import Model, Spikes, finite_values, per_class, positive, require_room_for
+from .true_information import (
+    TrueInformation,
+    finite_log,
+    poisson_count_information,
+    simulated_information,
+)
+
+
+@dataclass(frozen=True, kw_only=True)
+class PhaseModel(Model):
+    """The model that `phase` makes, with its parameters. Extends `Model`."""
+
+    rate: float
+    depth: float
+    frequency: float
+    phases: tuple[float, ...]
+
+    @property
+    def n_classes(self) -> int:
+        """The number of classes."""
+        return len(self.phases)
+
+    @cached_property
+    def count_bits(self) -> float:
+        """The true information in the count: 0 if a trial holds a whole number of cycles."""
+        # Rounding makes the means of whole cycles exactly equal.
+        return poisson_count_information(self._mean_counts().round(10)[:, None]).bits
+
+    def respond(self, labels: Integers, generator: np.random.Generator) -> Spikes:
+        """Draw the spikes of one trial for each entry of `labels`."""
+        peak = 1 + self.depth
+        candidates = peak * self.rate * self.duration
+        require_room_for(len(labels) * candidates)
+        trial = np.repeat(np.arange(len(labels)), generator.poisson(candidates, len(labels)))
+        times = generator.uniform(0, self.duration, len(trial))
+        angle = 2 * math.pi * self.frequency * times - np.array(self.phases)[labels[trial]]
+        kept = generator.uniform(0, peak, len(trial)) < 1 + self.depth * np.cos(angle)
+        return Spikes(times[kept], trial[kept], np.zeros_like(trial[kept]))
+
+    def _mean_counts(self) -> Floats:
+        speed, phases = 2 * math.pi * self.frequency, np.array(self.phases)
+        swing: Floats = (np.sin(speed * self.duration - phases) + np.sin(phases)) / speed
+        return self.rate * (self.duration + self.depth * swing)
+
+    def _draw_log_likelihood(self, labels: Integers, generator: np.random.Generator) -> Floats:
+        times, trial, _ = self.respond(labels, generator)
+        angle = 2 * math.pi * self.frequency * times
+        cosine, sine = self.depth * np.cos(angle), self.depth * np.sin(angle)
+        gains = (1 + cosine * math.cos(lag) + sine * math.sin(lag) for lag in self.phases)
+        at_spikes = [np.bincount(trial, finite_log(gain), len(labels)) for gain in gains]
+        return np.array(at_spikes, float) - self._mean_counts()[:, None]
+
+    def _compute_information(self) -> TrueInformation:
+        values_per_trial = self.rate * self.duration + self.n_classes
+        return simulated_information(self._draw_log_likelihood, self.n_classes, values_per_trial)
+
+
+def phase(
+    *,
+    rate: float = 20.0,
+    depth: float = 0.6,
+    frequency: float = 4.0,
+    phases: ArrayLike = (0.0, math.pi / 2, math.pi, 3 * math.pi / 2),
+    duration: float = 0.5,
+) -> PhaseModel:
+    """Make a Poisson unit that fires at ``rate * (1 + depth * cos(2π frequency t − phase))``.
+
+    Its `bits` come from the exact posterior of 250,000 trials simulated with a fixed seed;
+    `bits_error` is their standard error.
+
+    Parameters
+    ----------
+    rate : float
+        The mean, in spikes/s.
+    depth : float
+        Of the modulation, from 0 to 1.
+    frequency : float
+        Hz.
+    phases : sequence of float
+        Radians, one per class.
+    duration : float
+        Seconds.
+
+    Returns
+    -------
+    PhaseModel
+
+    Examples
+    --------
+    >>> import spikebits as sb
+    >>> model = sb.simulate.phase()
+    >>> round(model.bits, 2), model.count_bits
+    (0.95, 0.0)
+    """
+    depth = float(finite_values(depth, "depth", ndim=0))
+    if not 0 <= depth <= 1:
+        raise ValueError(f"depth must be from 0 to 1, not {depth:g}")
+    return PhaseModel(
+        name="phase",
+        rate=float(finite_values(rate, "rate", ndim=0, lowest=0)),
+        depth=depth,
+        frequency=positive(frequency, "frequency"),
+        phases=tuple(per_class(phases, "phases").tolist()),
+        duration=positive(duration, "duration"),
+    )
