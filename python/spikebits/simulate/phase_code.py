@@ -61,7 +61,7 @@ class PhaseModel(Model):
         cosine, sine = self.depth * np.cos(angle), self.depth * np.sin(angle)
         gains = (1 + cosine * math.cos(lag) + sine * math.sin(lag) for lag in self.phases)
         at_spikes = [np.bincount(trial, finite_log(gain), len(labels)) for gain in gains]
-        return np.array(at_spikes, float) - self._mean_counts()[:, None]
+        return np.array(at_spikes, np.float64) - self._mean_counts().reshape(-1, 1)
 
     def _compute_information(self) -> TrueInformation:
         values_per_trial = self.rate * self.duration + self.n_classes

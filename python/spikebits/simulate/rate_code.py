@@ -58,7 +58,7 @@ class RateModel(Model):
         return Spikes(generator.uniform(0, self.duration, len(trial)), trial, unit)
 
     def _mean_counts(self) -> Floats:
-        return np.array(self.rates) * self.duration
+        return self.duration * np.array(self.rates, np.float64)
 
     def _compute_information(self) -> TrueInformation:
         return poisson_count_information(self._mean_counts())

@@ -1,0 +1,7 @@
+"""Figures of spike trains and of estimates. Matplotlib loads when the first is drawn."""
+
+from .confusion import plot_confusion
+from .metric import plot_metric_information
+from .spike_raster import raster
+
+__all__ = ["plot_confusion", "plot_metric_information", "raster"]

@@ -1,0 +1,92 @@
+"""An axis for the cost q: logarithmic, with places for 0 and infinity and a scale of 2/q."""
+
+from __future__ import annotations
+
+import math
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from ..arguments import Floats
+from ..results.metric import format_seconds
+from .panels import size_in_points
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+_POINTS_PER_TICK = 38
+
+
+class CostAxis:
+    """Where each q is drawn. Finite values keep their own coordinate."""
+
+    def __init__(self, q: Floats) -> None:
+        inner = q[(q > 0) & np.isfinite(q)]
+        self._has_inner = bool(inner.size)
+        self._has_zero, self._has_infinity = bool((q == 0).any()), bool(np.isinf(q).any())
+        self._low = float(inner.min()) if inner.size else 1.0
+        self._high = float(inner.max()) if inner.size else 1.0
+        self._decades = math.log10(self._high) - math.log10(self._low)
+        # The distance, in decades, at which 0 and infinity stand from the other values.
+        self._gap = max(0.15, self._decades / 7)
+
+    def position(self, q: Floats | float) -> Floats:
+        """Return the x coordinate of each q."""
+        return np.asarray(np.minimum(q, self._high * 10**self._gap))
+
+    def apply(self, ax: Axes) -> None:
+        """Give `ax` this scale, and a second axis on top that reads 2/q."""
+        most = max(2, int(size_in_points(ax)[0] / _POINTS_PER_TICK))
+        costs = self._with_ends(self._round_values(self._low, self._high, most))
+        self._scale(ax)
+        ax.set_xticks(self.position(costs), [f"{q:g}".replace("inf", "∞") for q in costs])
+        ax.set_xlabel("Cost q (1/s)")
+
+        # A secondary_xaxis would not follow a symlog scale.
+        top = ax.inset_axes((0, 0, 1, 1), frameon=False, navigate=False)
+        self._scale(top)
+        ax.callbacks.connect("xlim_changed", lambda _: top.set_xlim(ax.get_xlim()))
+        costs = self._with_ends(2 / self._round_values(2 / self._high, 2 / self._low, most)[::-1])
+        names = ["∞" if q == 0 else "0" if q == math.inf else format_seconds(2 / q) for q in costs]
+        top.yaxis.set_visible(False)
+        top.xaxis.tick_top()
+        top.xaxis.set_label_position("top")
+        top.set_xticks(self.position(costs), names, fontsize="small")
+        top.set_xlabel("Temporal precision 2/q", fontsize="small")
+
+        if self._has_inner:
+            places = [self._low / 2] * self._has_zero
+            places += [self._high * 10 ** (self._gap / 2)] * self._has_infinity
+            for x in places:
+                ax.annotate(
+                    "//", (x, 0), xycoords=("data", "axes fraction"), ha="center", va="center"
+                )
+
+    def _scale(self, ax: Axes) -> None:
+        # Matplotlib stretches the linear part by 1 / (1 - 1 / base).
+        ax.set_xscale("symlog", linthresh=self._low, linscale=0.9 * self._gap)
+        ax.minorticks_off()
+        ends = self.position(self._with_ends(np.array([self._low, self._high])))
+        scale = ax.xaxis.get_transform()
+        margin = 0.35 * self._gap * self._low
+        limits = scale.inverted().transform(
+            scale.transform(ends[[0, -1]]) + np.array([-margin, margin])
+        )
+        ax.set_xlim(*limits)
+
+    def _with_ends(self, inner: Floats) -> Floats:
+        middle = inner.tolist() * self._has_inner
+        return np.array([0.0] * self._has_zero + middle + [math.inf] * self._has_infinity)
+
+    @staticmethod
+    def _round_values(low: float, high: float, most: int) -> Floats:
+        """Return at most `most` round numbers from `low` to `high`."""
+        powers = 10.0 ** np.arange(math.floor(math.log10(low)), math.ceil(math.log10(high)) + 1)
+        for digits in ((1, 2, 5), (1, 3), (1,)):
+            values = np.outer(powers, digits).ravel()
+            values = values[(values >= low * 0.999) & (values <= high * 1.001)]
+            if len(values) < most:
+                break
+        if len(values) < 2:
+            return np.unique([low, high])
+        return values[:: math.ceil(len(values) / most)]
