@@ -65,5 +65,27 @@ inline TwoDoubles smaller(TwoDoubles a, TwoDoubles b) { return _mm_min_pd(a, b);
 using TwoDoubles = Doubles;
 #endif
 
+// larger(a, b) where b >= 0 and neither is NaN. Such doubles order like integers, whose units
+// would otherwise idle.
+inline Doubles larger_than_nonnegative(Doubles a, Doubles b) {
+#ifdef __AVX512F__
+  return Doubles(_mm512_maskz_max_epi64(0xff, __m512i(a), __m512i(b)));
+#else
+  return larger(a, b);
+#endif
+}
+
+// Whether a comparison of Doubles holds in some lane.
+template <class Mask>
+inline bool any(Mask mask) {
+#if defined(__AVX512F__)
+  return _mm512_movepi64_mask(__m512i(mask)) != 0;
+#elif defined(__AVX2__)
+  return _mm256_movemask_pd(__m256d(mask)) != 0;
+#else
+  return (mask[0] | mask[1]) != 0;
+#endif
+}
+
 }  // namespace
 }  // namespace spikebits

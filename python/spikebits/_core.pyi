@@ -1,5 +1,13 @@
-from .arguments import Floats, Integers
+import numpy as np
+from numpy.typing import NDArray
+
+from .arguments import Floats, Integers, Window
 from .runtime import Job
+
+_Side = tuple[Floats, Integers, int, Window]
+
+ROW_GROUP: int
+MAX_CLASSIFIED_TRIALS: int
 
 def instruction_sets() -> list[str]: ...
 def instruction_set() -> str: ...
@@ -9,3 +17,23 @@ def has_openmp() -> bool: ...
 def group_spikes(
     times: Floats, trains: Integers, count: int, job: Job, /
 ) -> tuple[Floats, Integers]: ...
+def spike_distances(
+    rows: _Side, columns: _Side | None, q: Floats, out: Floats, job: Job, /
+) -> None: ...
+def interval_distances(
+    rows: _Side, columns: _Side | None, q: Floats, out: Floats, job: Job, /
+) -> None: ...
+
+class Resamples:
+    def __init__(self, members: NDArray[np.uint16], sizes: list[int], job: Job, /) -> None: ...
+
+def add_votes(
+    distances: Floats,
+    first_row: int,
+    exponent: float,
+    resamples: Resamples,
+    tables: Floats,
+    job: Job,
+    /,
+) -> None: ...
+def table_information(tables: Floats, job: Job, /) -> Floats: ...

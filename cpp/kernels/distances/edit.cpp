@@ -1,0 +1,66 @@
+#include "kernels/distances/edit.hpp"
+
+#include <utility>
+
+namespace spikebits {
+namespace {
+
+class EditMetric final : public Metric {
+ public:
+  using Kernel = void(const EditProblem&, const Tile&, Worker&);
+
+  EditMetric(const Trains& rows, PackedSequences packed_rows, const Trains& columns,
+             PackedSequences packed_columns, std::span<const double> q, Kernel* kernel)
+      : Metric(rows, columns, q.size()),
+        rows_(std::move(packed_rows)),
+        columns_(std::move(packed_columns)),
+        costs_(packed_costs(q)),
+        kernel_(kernel) {}
+
+  void fill(const Tile& tile, Worker& worker) const override {
+    kernel_({rows_.view(), columns_.view(), costs_.data(), parameters}, tile, worker);
+  }
+
+ private:
+  const PackedSequences rows_, columns_;
+  const std::vector<double> costs_;
+  Kernel* const kernel_;
+};
+
+PackedSequences pack_times(const Trains& trains) {
+  PackedSequences packed;
+  for (std::size_t trial = 0; trial < trains.trials(); ++trial) {
+    for (const double time : trains.train(trial)) packed.push(time);
+    packed.end_sequence();
+  }
+  return packed;
+}
+
+PackedSequences pack_intervals(const Trains& trains, Window window) {
+  PackedSequences packed;
+  for (std::size_t trial = 0; trial < trains.trials(); ++trial) {
+    double previous = window.start;
+    for (const double time : trains.train(trial)) packed.push(time - std::exchange(previous, time));
+    packed.push(window.stop - previous);
+    packed.end_sequence();
+  }
+  return packed;
+}
+
+}  // namespace
+
+std::unique_ptr<Metric> spike_metric(const Trains& rows, const Trains& columns,
+                                     std::span<const double> q) {
+  return std::make_unique<EditMetric>(rows, pack_times(rows), columns, pack_times(columns), q,
+                                      SPIKEBITS_DISPATCH(fill_spike_tile));
+}
+
+std::unique_ptr<Metric> interval_metric(const Trains& rows, Window row_window,
+                                        const Trains& columns, Window column_window,
+                                        std::span<const double> q) {
+  return std::make_unique<EditMetric>(rows, pack_intervals(rows, row_window), columns,
+                                      pack_intervals(columns, column_window), q,
+                                      SPIKEBITS_DISPATCH(fill_interval_tile));
+}
+
+}  // namespace spikebits

@@ -1,0 +1,36 @@
+// The two edit distances of Victor and Purpura (1997) for one unit: on spike times and on
+// intervals.
+#pragma once
+
+#include <memory>
+
+#include "kernels/distances/matrix.hpp"
+#include "kernels/distances/packed.hpp"
+#include "runtime/isa.hpp"
+
+namespace spikebits {
+
+struct Window {
+  double start, stop;
+};
+
+std::unique_ptr<Metric> spike_metric(const Trains& rows, const Trains& columns,
+                                     std::span<const double> q);
+
+std::unique_ptr<Metric> interval_metric(const Trains& rows, Window row_window,
+                                        const Trains& columns, Window column_window,
+                                        std::span<const double> q);
+
+struct EditProblem {
+  Sequences rows, columns;
+  const double* costs;
+  std::size_t cost_count;
+};
+
+template <Isa>
+void fill_spike_tile(const EditProblem& problem, const Tile& tile, Worker& worker);
+
+template <Isa>
+void fill_interval_tile(const EditProblem& problem, const Tile& tile, Worker& worker);
+
+}  // namespace spikebits

@@ -1,0 +1,26 @@
+// The unit of work of every metric: a block of pairs at all parameter values.
+#pragma once
+
+#include <cstddef>
+
+namespace spikebits {
+
+// Distances of rows [row, row + rows) to columns [column, column + columns). Parameter p of the
+// tile's own pair (r, c) goes to values[(r * columns + c) * stride + p].
+struct Tile {
+  std::size_t row, rows, column, columns;
+  // On the diagonal of a symmetric matrix only the pairs with c < r are read.
+  bool triangular;
+  double* values;
+  std::size_t stride;
+  // The tile's own column numbers by ascending spike count, so that neighbours cost alike.
+  const std::size_t* columns_by_size;
+};
+
+// Parameter arrays and Tile::stride are padded to this, so that whole vectors can be used.
+constexpr std::size_t kParameterPadding = 8;
+
+// The first scratch slot that a metric may use.
+constexpr std::size_t kMetricSlot = 1;
+
+}  // namespace spikebits

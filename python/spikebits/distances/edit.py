@@ -1,0 +1,105 @@
+"""The edit distances of Victor and Purpura."""
+
+from __future__ import annotations
+
+from numpy.typing import ArrayLike
+
+from .. import _core
+from ..arguments import Floats
+from ..runtime import Progress
+from ..trials import TrialsLike
+from .matrix import distance_matrices, observed_trials, require_one_unit, shift_costs
+
+
+def victor_purpura(
+    trials: TrialsLike,
+    q: ArrayLike,
+    *,
+    other: TrialsLike | None = None,
+    threads: int | None = None,
+    progress: Progress = None,
+) -> Floats:
+    """Compute Victor–Purpura distances between spike trains.
+
+    The distance is the cheapest way to turn one train into the other, where adding or
+    deleting a spike costs 1 and moving one by Δt costs ``q * |Δt|`` (Victor & Purpura
+    1997). It is exact, and takes time linear in the number of spikes.
+
+    Parameters
+    ----------
+    trials : Trials or sequence of spike trains
+        Times in seconds. Empty trains and repeated times are valid.
+    q : float or sequence of float
+        The cost of moving a spike, in 1/s. At 0 the distance is the difference in
+        counts; at ``inf`` only coincident spikes match.
+    other : Trials or sequence of spike trains, optional
+        Gives the distances from `trials` to these instead.
+    threads : int, optional
+        By default OpenMP's setting.
+    progress : bool or callable, optional
+        Whether to show a progress bar, or a function to call with the fraction done. By
+        default a terminal shows a bar after two seconds.
+
+    Returns
+    -------
+    ndarray, shape ([q], trials, other)
+        A sequence of q adds the leading axis.
+
+    Examples
+    --------
+    >>> import spikebits as sb
+    >>> sb.victor_purpura([[0.1, 0.3], [0.12, 0.34]], q=10)
+    array([[0. , 0.6],
+           [0.6, 0. ]])
+    """
+    trials = observed_trials(trials, "trials")
+    require_one_unit(trials, "victor_purpura")
+    costs = shift_costs(q)
+    return distance_matrices(
+        _core.spike_distances, costs.ravel(), costs.shape, trials, other, threads, progress
+    )
+
+
+def interval_distance(
+    trials: TrialsLike,
+    q: ArrayLike,
+    *,
+    other: TrialsLike | None = None,
+    threads: int | None = None,
+    progress: Progress = None,
+) -> Floats:
+    """Compute edit distances between sequences of interspike intervals.
+
+    Adding or deleting an interval costs 1, and changing its length by Δt costs
+    ``q * |Δt|`` (Victor & Purpura 1997). The intervals that the window's edges cut short
+    are lower bounds, so lengthening them is free, and distinct trains can be at distance 0.
+
+    Parameters
+    ----------
+    trials : Trials or sequence of spike trains
+        One unit, in seconds. The distance depends on the window, which for plain trains
+        runs from 0 (or the earliest spike, if negative) to the last spike.
+    q : float or sequence of float
+        The cost of changing an interval, in 1/s.
+    other, threads, progress
+        As for `victor_purpura`.
+
+    Returns
+    -------
+    ndarray, shape ([q], trials, other)
+        A sequence of q adds the leading axis.
+
+    Examples
+    --------
+    >>> import spikebits as sb
+    >>> trials = sb.Trials([[0.1, 0.3], [0.5, 0.75]], window=(0, 1))
+    >>> sb.interval_distance(trials, q=10)
+    array([[0. , 0.5],
+           [0.5, 0. ]])
+    """
+    trials = observed_trials(trials, "trials")
+    require_one_unit(trials, "the interval distance")
+    costs = shift_costs(q)
+    return distance_matrices(
+        _core.interval_distances, costs.ravel(), costs.shape, trials, other, threads, progress
+    )

@@ -1,0 +1,77 @@
+"""Removing the bias of plug-in information, and that of choosing its peak."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from ..arguments import Floats
+from ..resampling import TIE_TOLERANCE, p_value
+
+# Bias is estimated from at least this many relabellings, whether or not a test is wanted.
+MIN_SHUFFLES = 99
+# Data are too few once shuffled labels leave less than this share of the label entropy.
+_MIN_HEADROOM = 0.2
+
+
+def rescale(bits: Floats, chance: Floats | float, ceiling: float) -> Floats:
+    """Map `chance` to 0 and leave `ceiling` in place: a perfect code has no bias to remove."""
+    headroom = np.where(ceiling - chance > TIE_TOLERANCE, ceiling - chance, np.inf)
+    return np.minimum(ceiling * ((bits - chance) / headroom), ceiling)
+
+
+@dataclass(frozen=True)
+class PeakCorrection:
+    """Plug-in bits (labellings × parameters), with the true labelling first.
+
+    Every labelling is treated alike, so the test on the peaks is exact.
+    """
+
+    plug_in: Floats
+    label_entropy: float
+
+    @cached_property
+    def chance(self) -> Floats:
+        """The mean at each parameter."""
+        return np.asarray(self.plug_in.mean(axis=0))
+
+    def corrected(self, plug_in: Floats) -> Floats:
+        """Remove the sampling bias from curves over the parameters."""
+        return rescale(plug_in, self.chance, self.label_entropy)
+
+    @cached_property
+    def curves(self) -> Floats:
+        """The corrected curve of each labelling."""
+        return self.corrected(self.plug_in)
+
+    @cached_property
+    def peaks(self) -> Floats:
+        """The peak of each corrected curve."""
+        return np.asarray(self.curves.max(axis=1))
+
+    @cached_property
+    def selection_bias(self) -> float:
+        """What choosing the best parameter adds to pure noise, in bits."""
+        return float(self.peaks.mean())
+
+    def selected(self, corrected: Floats) -> Floats:
+        """Remove the selection bias from corrected peaks."""
+        return rescale(corrected, self.selection_bias, self.label_entropy)
+
+    def is_undersampled(self, best: int) -> bool:
+        """Tell whether shuffled labels look nearly as informative as any could."""
+        ceiling = self.label_entropy
+        headroom = (1 - self.chance[best] / ceiling) * (1 - self.selection_bias / ceiling)
+        return bool(headroom < _MIN_HEADROOM)
+
+    def p_value(self, permutations: int) -> float:
+        """Compare the true peak with those of the first `permutations` relabellings."""
+        return p_value(self.peaks[0], self.peaks[1 : 1 + permutations])
+
+    def chance_band(self, level: float) -> Floats:
+        """Return low and high plug-in curves, each crossed by noise with probability `level`."""
+        limits = [np.quantile(self.curves.min(axis=1), level), np.quantile(self.peaks, 1 - level)]
+        band = self.chance + np.outer(limits, 1 - self.chance / self.label_entropy)
+        return np.maximum(band, 0)

@@ -1,0 +1,64 @@
+"""The grid of shift costs q, and what its peak says about temporal precision."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from ..arguments import Booleans, Floats
+from ..resampling import TIE_TOLERANCE
+from ..trials import Trials
+
+_GRID_POINTS = 16
+_LOWEST_COST_PER_WINDOW = 0.5
+_OCTAVES = (7, 17)
+# Smaller gaps between spikes are rounding errors, not timing.
+_SAME_TIME = 1e-9
+
+
+def default_costs(trials: Trials) -> Floats:
+    """Return 0, then costs from those that barely notice timing to those that link no spikes.
+
+    Labels play no part, so a permutation test over this grid stays exact.
+    """
+    times = np.sort(trials.times)
+    gaps = np.diff(times)
+    gaps = gaps[gaps > _SAME_TIME]
+    duration = trials.window[1] - trials.window[0]
+    if gaps.size:
+        duration = min(duration, 4 * (times[-1] - times[0]))
+    elif duration < _SAME_TIME:
+        duration = 1.0
+    lowest = _LOWEST_COST_PER_WINDOW / duration
+    # A spike has no neighbour, in any trial, much nearer than the small gaps in the pooled train.
+    highest = 2 / np.quantile(gaps, 0.25) if gaps.size else 0
+    highest = np.clip(highest, lowest * 2 ** _OCTAVES[0], lowest * 2 ** _OCTAVES[1])
+    return np.array([0, *(float(f"{q:.2g}") for q in np.geomspace(lowest, highest, _GRID_POINTS - 1))])
+
+
+def at_peak(curve: Floats) -> Booleans:
+    """Mark the points that share the maximum."""
+    return np.asarray(curve >= curve.max() - TIE_TOLERANCE)
+
+
+def best_cost(costs: Floats, curve: Floats) -> int:
+    """Return the index of the peak: q = 0 if that ties, else the middle of the plateau."""
+    tied = np.flatnonzero(at_peak(curve))
+    tied = tied[np.argsort(costs[tied], kind="stable")]
+    return int(tied[0] if costs[tied[0]] == 0 else tied[len(tied) // 2])
+
+
+def peaks_at_edge(costs: Floats, curve: Floats) -> bool:
+    """Tell whether the curve is still at its peak where the grid ends short of 0 or infinity."""
+    tied = costs[at_peak(curve)]
+    if costs.min() == costs.max() or tied.min() == 0:
+        return False
+    return bool(tied.min() == costs.min() or tied.max() == costs.max() < np.inf)
+
+
+def near_peak(curve: Floats, best: int, bootstrap: Floats, resolution: float, z: float) -> Booleans:
+    """Mark the points within `z` paired standard errors of the peak.
+
+    `resolution` is about what one trial's vote is worth, which a bootstrap cannot see past.
+    """
+    error = np.hypot((bootstrap - bootstrap[:, [best]]).std(axis=0, ddof=1), resolution)
+    return np.asarray(curve[best] - curve <= z * error)

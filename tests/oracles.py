@@ -1,0 +1,80 @@
+"""Slow, obvious implementations that the kernels are checked against."""
+
+import json
+import math
+
+import numpy as np
+
+
+def _edit_table(n, m, link_cost):
+    table = np.add.outer(np.arange(n + 1.0), np.arange(m + 1.0))
+    for i in range(n):
+        for j in range(m):
+            table[i + 1, j + 1] = min(
+                table[i, j + 1] + 1, table[i + 1, j] + 1, table[i, j] + link_cost(i, j)
+            )
+    return table[n, m]
+
+
+def shift_cost(q, shift):
+    return float(q) * abs(float(shift)) if shift else 0.0
+
+
+def spike_distance(a, b, q):
+    a, b = sorted(a), sorted(b)
+    return _edit_table(len(a), len(b), lambda i, j: shift_cost(q, a[i] - b[j]))
+
+
+def interval_distance(a, b, q, window):
+    x, y = (np.diff([window[0], *sorted(train), window[1]]) for train in (a, b))
+
+    def link_cost(i, j):
+        x_open, y_open = i in (0, len(x) - 1), j in (0, len(y) - 1)
+        if x_open and y_open:
+            return 0
+        if x_open:
+            return shift_cost(q, max(0, x[i] - y[j]))
+        if y_open:
+            return shift_cost(q, max(0, y[j] - x[i]))
+        return shift_cost(q, x[i] - y[j])
+
+    return _edit_table(len(x), len(y), link_cost)
+
+
+def matrices(distance, rows, columns, parameters):
+    return np.array([[[distance(a, b, p) for b in columns] for a in rows] for p in parameters])
+
+
+def confusion(distances, classes, exponent):
+    """Classify each trial among `classes` (lists of trials), leaving out its own copies."""
+    table = np.zeros((len(classes), len(classes)))
+    for true_class, members in enumerate(classes):
+        for trial in members:
+            apart = [np.array([distances[trial, j] for j in c if j != trial]) for c in classes]
+            if any((d < 1e-9).any() for d in apart):
+                scores = np.array([-np.mean(d < 1e-9) for d in apart])
+            elif exponent == 0:
+                scores = np.array([np.exp(np.mean(np.log(d))) for d in apart])
+            else:
+                scores = np.array([np.mean(d**exponent) ** (1 / exponent) for d in apart])
+            winners = np.isclose(scores, scores.min(), rtol=1e-11, atol=0)
+            table[true_class] += winners / winners.sum()
+    return table
+
+
+def table_information(table):
+    joint = np.asarray(table) / np.sum(table)
+    rows, columns = joint.sum(axis=1), joint.sum(axis=0)
+    return sum(p * math.log2(p / rows[i] / columns[j]) for (i, j), p in np.ndenumerate(joint) if p)
+
+
+def golden_cases(shared, name, metrics):
+    cases = json.loads((shared / f"reference/statoolkit/golden/{name}.json").read_text())["cases"]
+    return [case for case in cases if case["metric"] in metrics]
+
+
+def golden_trials(shared, case):
+    import spikebits as sb
+
+    path = shared / f"reference/statoolkit/data/{case['dataset']}.stam"
+    return sb.read(path, window=(case["start_time"], case["end_time"]))
