@@ -97,8 +97,8 @@ def _draw_curves(result: MetricInformation, ax: Axes) -> None:
         else:
             ax.vlines(x[0], low[0], high[0], linewidth=9, **band)
     if peak_range is not None and peak_range[0] < peak_range[1]:
-        top = 1 - _legend_share(ax, entries=5)
-        ax.axvspan(*peak_range, ymax=top, fc=_PEAK_COLOUR, zorder=0, label="as good as the peak")
+        (left, right), top = peak_range, 1 - _legend_share(ax, entries=5)
+        ax.axvspan(left, right, ymax=top, fc=_PEAK_COLOUR, zorder=0, label="as good as the peak")
     _draw_estimate(result, best_x, ax)
 
     ax.set_ylabel("Information (bits)")

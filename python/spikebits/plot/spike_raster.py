@@ -71,6 +71,7 @@ def raster(trials: TrialsLike, unit: Any = None, ax: Axes | None = None) -> Axes
     ax.set_xlim(start, stop if trials.times.size or trials.has_stated_window else start + 1)
     ax.set_ylim(max(len(rank), 1) - 0.5, -0.5)
     ax.set_xlabel("Time (s)")
+    ax.locator_params(axis="x", nbins=6)
     if trials.n_units > 1:
         meaning = "Trials by unit" if len(trials) > 1 else "Unit"
         _name_groups(ax, unit_of_row, trials.unit_ids.tolist())

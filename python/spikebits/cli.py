@@ -1,0 +1,242 @@
+"""The ``spikebits`` command."""
+
+import io
+import os
+import sys
+import warnings
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from . import simulate
+from .batch.command_run import analyze_and_report
+from .information.methods import METHODS, settings_by_method
+from .io import read
+from .plot.text import printable
+from .runtime import MAX_THREADS, build_info
+
+FAILED, MISUSED, UNITS_SKIPPED, INTERRUPTED = 1, 2, 3, 130
+_DEMO_TRIALS_PER_CLASS = 100
+
+app = typer.Typer(
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+
+Seed = Annotated[int, typer.Option(min=0, help="The same seed gives the same results.")]
+Threads = Annotated[
+    int | None, typer.Option(min=1, max=MAX_THREADS, help="By default OpenMP's setting.")
+]
+Overwrite = Annotated[
+    bool, typer.Option("--overwrite", help="Replace files that this same run did not write.")
+]
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        print(build_info())
+        raise typer.Exit
+
+
+@app.callback()
+def _common(
+    version: Annotated[
+        bool,
+        typer.Option(
+            "--version",
+            callback=_show_version,
+            is_eager=True,
+            help="Show the version, instruction set and threads.",
+        ),
+    ] = False,
+) -> None:
+    """How many bits neurons carry, at what temporal precision, and how far to trust the number."""
+
+
+@app.command()
+def analyze(
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="The recording.")],
+    window: Annotated[
+        tuple[float, float] | None,
+        typer.Option(metavar="START STOP", help="Seconds of each trial. By default all of it."),
+    ] = None,
+    out: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="The folder for the tables and the figure.")
+    ] = None,
+    label: Annotated[
+        str | None, typer.Option(metavar="COLUMN", help="The column that holds each trial's class.")
+    ] = None,
+    time_unit: Annotated[
+        str | None,
+        typer.Option(metavar="UNIT", help="Of the file: s, ms, us, ns, or seconds per tick."),
+    ] = None,
+    unit: Annotated[
+        list[str] | None,
+        typer.Option(metavar="ID,...", help="Analyse only these units. By default each."),
+    ] = None,
+    method: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME,...", help=f"From: {', '.join(METHODS)}. By default metric."),
+    ] = None,
+    q: Annotated[
+        list[str] | None,
+        typer.Option(metavar="Q,...", help="Costs in 1/s. By default a grid that suits the unit."),
+    ] = None,
+    metric: Annotated[
+        str | None, typer.Option(metavar="NAME", help="spike (the default) or interval.")
+    ] = None,
+    exponent: Annotated[
+        float | None, typer.Option(help="The power that averages distances. By default -2.")
+    ] = None,
+    permutations: Annotated[
+        int | None, typer.Option(help="For the p-value; 0 for none. By default 999.")
+    ] = None,
+    confidence: Annotated[
+        float | None, typer.Option(help="Of the interval; 0 for none. By default 0.95.")
+    ] = None,
+    seed: Seed = 0,
+    threads: Threads = None,
+    overwrite: Overwrite = False,
+) -> None:
+    """Estimate the information that each unit of a recording carries about the labels."""
+    given = {
+        "q": _costs(q) if q else None,
+        "metric": metric,
+        "exponent": exponent,
+        "permutations": permutations,
+        "confidence": confidence,
+    }
+    options: dict[str, Any] = {name: value for name, value in given.items() if value is not None}
+    if confidence == 0:
+        options["confidence"] = None
+    settings = settings_by_method(_items(method) if method else "metric", options)
+    ticks = float(time_unit) if time_unit and _is_number(time_unit) else time_unit
+    outcomes = analyze_and_report(
+        read(file, label=label, window=window, time_unit=ticks),
+        settings,
+        source=file,
+        unit_names=unit or (),
+        seed=seed,
+        threads=threads,
+        out=out,
+        overwrite=overwrite,
+    )
+    if skipped := {outcome.unit for outcome in outcomes if outcome.result is None}:
+        _complain("warning", f"{len(skipped):,} unit(s) skipped; the notes say why")
+        raise typer.Exit(UNITS_SKIPPED)
+
+
+@app.command()
+def demo(
+    out: Annotated[
+        Path, typer.Option(metavar="DIR", help="The folder for the tables and the figure.")
+    ] = Path("spikebits-demo"),
+    seed: Seed = 0,
+    threads: Threads = None,
+    overwrite: Overwrite = False,
+) -> None:
+    """Analyse a simulated recording of four units whose true information is known."""
+    trials = simulate.recording(_DEMO_TRIALS_PER_CLASS, rng=seed)
+    analyze_and_report(
+        trials,
+        settings_by_method("metric", {}),
+        source=None,
+        true_bits=trials.unit_table["true_bits"].to_dict(),
+        seed=seed,
+        threads=threads,
+        out=out,
+        overwrite=overwrite,
+    )
+    print(
+        "\nThe metric method counts what a classifier recovers from the spikes,\n"
+        "so expect its estimates to lie below the true information."
+    )
+
+
+def _items(values: Sequence[str]) -> list[str]:
+    return [item for value in values for item in value.replace(",", " ").split()]
+
+
+def _is_number(text: str) -> bool:
+    try:
+        float(text)
+    except ValueError:
+        return False
+    return True
+
+
+def _costs(values: Sequence[str]) -> list[float]:
+    items = _items(values)
+    if not items or not all(map(_is_number, items)):
+        raise typer.BadParameter(f"--q takes numbers, as in --q 0,1,4, not {' '.join(values)!r}")
+    return [float(item) for item in items]
+
+
+def _gather_costs(arguments: Sequence[str]) -> list[str]:
+    """Rewrite ``--q 0 1 4`` as ``--q 0,1,4``, since an option takes a fixed number of values."""
+    gathered: list[str] = []
+    for argument in arguments:
+        items = _items([argument])
+        if gathered[-2:-1] == ["--q"] and items and all(map(_is_number, items)):
+            gathered[-1] += f",{argument}"
+        else:
+            gathered.append(argument)
+    return gathered
+
+
+def _complain(kind: str, message: object) -> None:
+    print(f"{kind}: {printable(' '.join(str(message).splitlines()))}", file=sys.stderr)
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Run the command line.
+
+    Parameters
+    ----------
+    arguments : sequence of str, optional
+        By default those of the process.
+
+    Returns
+    -------
+    int
+        The exit status.
+
+    Examples
+    --------
+    >>> from spikebits.cli import main
+    >>> main(["--version"])  # doctest: +ELLIPSIS
+    spikebits ...
+    0
+    """
+    arguments = _gather_costs(sys.argv[1:] if arguments is None else arguments)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    try:
+        with warnings.catch_warnings():
+            warnings.showwarning = lambda message, *_, **__: _complain("warning", message)
+            status = app(arguments or ["--help"], prog_name="spikebits", standalone_mode=False)
+        sys.stdout.flush()
+    except (KeyboardInterrupt, typer.Abort):
+        return INTERRUPTED
+    except BrokenPipeError:
+        # Otherwise Python reports the closed pipe again as it exits.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return FAILED
+    except OSError as error:
+        named = error.filename is not None and error.strerror
+        _complain("error", f"{error.filename}: {error.strerror}" if named else error)
+        return FAILED
+    except (ValueError, TypeError, MemoryError) as error:
+        _complain("error", str(error) or "out of memory")
+        return FAILED
+    except Exception as error:
+        # Typer's usage errors have no public base class that all its versions share.
+        if not hasattr(error, "format_message"):
+            raise
+        _complain("error", f"{error.format_message()} (see --help)")
+        return MISUSED
+    return int(status or 0)

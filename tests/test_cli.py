@@ -1,0 +1,214 @@
+import csv
+import dataclasses
+import json
+import os
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from matplotlib.image import imread
+
+import spikebits as sb
+from spikebits import cli
+from spikebits.batch import command_run
+
+QUICK = ["--q", "0,8,64", "--permutations", "99"]
+
+
+def write_recording(path, units=(7, 9), labels=("a", "b"), scale=1):
+    """Each unit fires two spikes, early for the first class and late for the second."""
+    rng = np.random.default_rng(0)
+    with Path(path).open("w", newline="", encoding="utf-8") as stream:
+        writer = csv.writer(stream)
+        writer.writerow(["trial", "label", "unit", "time"])
+        for trial in range(24):
+            for unit in units:
+                for time in rng.normal([-0.1, 0.1], 0.005) + 0.1 * (trial % 2):
+                    writer.writerow([trial, labels[trial % 2], unit, time * scale])
+
+
+def contents(folder):
+    return {file.name: file.read_bytes() for file in Path(folder).iterdir()}
+
+
+@pytest.fixture(autouse=True)
+def in_a_folder_with_a_recording(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    write_recording("spikes.csv")
+
+
+@pytest.fixture
+def no_drawing(monkeypatch):
+    monkeypatch.setattr(command_run, "figure_png", lambda *_: b"figure")
+
+
+@pytest.fixture
+def analyze(capsys):
+    def run(*arguments, status=0, file="spikes.csv"):
+        assert cli.main(["analyze", str(file), *arguments]) == status
+        return capsys.readouterr()
+
+    return run
+
+
+def test_the_files_and_the_printout_agree_with_the_library(analyze):
+    printed = analyze("--window", "-0.2", "0.3", "--out", "deep/out", *QUICK).out
+    trials = sb.read("spikes.csv", window=(-0.2, 0.3))
+    expected = sb.analyze(trials, rng=0, q=[0, 8, 64], permutations=99).drop(columns="notes")
+    table = pd.read_csv("deep/out/results.csv")
+    pd.testing.assert_frame_equal(table.drop(columns="notes"), expected, check_dtype=False)
+    assert table["window_start"].tolist() == [-0.2, -0.2]
+
+    curves = pd.read_csv("deep/out/curves.csv")
+    assert curves[["unit", "q"]].to_numpy().tolist() == [[u, q] for u in (7, 9) for q in (0, 8, 64)]
+    np.testing.assert_allclose(curves["raw_bits"], [0, 1, 1] * 2, atol=1e-12)
+    assert imread("deep/out/figure.png").std() > 0.05
+    assert set(contents("deep/out")) == {"results.csv", "curves.csv", "figure.png", "manifest.json"}
+
+    line = next(line for line in printed.splitlines() if line.startswith("9 ")).split()
+    assert (line[1], line[5]) == (f"{table['bits'][1]:.3f}", "0.01")
+    assert sb.build_info().instruction_set in printed
+    assert str(Path("deep/out/results.csv")) in printed
+
+
+@pytest.mark.usefixtures("no_drawing")
+@pytest.mark.parametrize(
+    "costs", ["--q 0,4,inf", "--q 0 --q 4 --q inf", "--q 0 4 inf", "--q=0,4,inf", "--q 0, 4, inf"]
+)
+def test_ways_to_write_q(costs):
+    assert cli.main(["analyze", *costs.split(), "spikes.csv", "--unit", "9", "--out", "out"]) == 0
+    assert pd.read_csv("out/curves.csv")["q"].tolist() == [0, 4, np.inf]
+
+
+@pytest.mark.usefixtures("no_drawing")
+@pytest.mark.parametrize("time_unit", ["ms", "0.001"])
+def test_options_reach_the_analysis(analyze, time_unit):
+    write_recording("spikes.csv", units=(7, 8, 9), scale=1000)
+    options = "--metric interval --exponent 1 --confidence 0 --permutations 0 --unit 9,7"
+    analyze(*options.split(), "--time-unit", time_unit, "--threads", "1", "--out", "out")
+    table = pd.read_csv("out/results.csv")
+    assert (table["unit"].tolist(), table["metric"][0]) == ([9, 7], "interval")
+    assert table[["p_value", "ci_low"]].isna().all(axis=None)
+    assert table["window_stop"][0] == pytest.approx(0.21, abs=0.01)
+    assert json.loads(Path("out/manifest.json").read_text())["run"]["exponent"] == 1
+
+
+def test_without_out_nothing_is_written(analyze):
+    assert "--out" in analyze(*QUICK).out
+    assert set(contents(".")) == {"spikes.csv"}
+
+
+@pytest.mark.usefixtures("no_drawing")
+def test_a_rerun_succeeds_and_a_different_run_is_refused_before_the_work(analyze, monkeypatch):
+    analyze("--out", "out", *QUICK)
+    first = contents("out")
+    analyze("--out", "out", *QUICK, "--threads", "1")
+    assert contents("out") == first
+    with monkeypatch.context() as patch:
+        patch.setattr(command_run, "run", None)
+        assert "other seed" in analyze("--out", "out", *QUICK, "--seed", "1", status=1).err
+        write_recording("spikes.csv", scale=1.01)
+        assert "other data" in analyze("--out", "out", *QUICK, status=1).err
+    assert contents("out") == first
+    analyze("--out", "out", *QUICK, "--overwrite")
+    assert contents("out")["results.csv"] != first["results.csv"]
+
+
+def test_other_peoples_files_and_the_recording_are_kept(analyze):
+    write_recording("results.csv")
+    before = contents(".")
+    assert "--overwrite" in analyze("--out", ".", status=1).err
+    assert "itself" in analyze("--out", ".", "--overwrite", file="results.csv", status=1).err
+    assert contents(".") == before
+
+
+def test_users_text_stays_text_and_whole(analyze, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "40")
+    units = ["=1+1", "[/bold]:smile:", "\x1b[2J../$\\x{$", "-3", "@神経" + "long" * 30]
+    write_recording("spikes.csv", units, labels=("$^$", "_b"))
+    printed = analyze("--out", "out", *QUICK).out
+    assert "\x1b" not in printed
+    assert all(unit.replace("\x1b", "\\x1b") in printed for unit in units)
+    for name in ("out/results.csv", "out/curves.csv"):
+        stored = set(pd.read_csv(name, dtype=str)["unit"])
+        assert stored == {"'=1+1", *units[1:4], f"'{units[4]}"}
+
+
+@pytest.mark.usefixtures("no_drawing")
+def test_a_skipped_unit_is_reported(analyze, monkeypatch):
+    observed = np.column_stack([np.ones(24), np.zeros(24)])
+    trials = sb.read("spikes.csv")
+    partial = sb.Trials(list(trials), trials.labels, observed=observed)
+    monkeypatch.setattr(cli, "read", lambda *_, **__: partial)
+    assert "observed in no trial" in analyze("--out", "out", *QUICK, status=3).out
+    assert pd.read_csv("out/results.csv")["status"].tolist() == ["ok", "skipped"]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "status", "message"),
+    [
+        ("missing.csv", 1, "missing.csv"),
+        ("spikes.csv --window 2 1", 1, "start < stop"),
+        ("spikes.csv --window 2", 2, "--window"),
+        ("spikes.csv --q -1", 1, "negative"),
+        ("spikes.csv --q 0 -1", 1, "negative"),
+        ("spikes.csv --q fast", 2, "--q"),
+        ("spikes.csv --unit 8", 1, "no unit"),
+        ("spikes.csv --label colour", 1, "colour"),
+        ("spikes.csv --method guess", 1, "no method 'guess'"),
+        ("spikes.csv --metric guess", 1, "guess"),
+        ("spikes.csv --confidence 95", 1, "confidence"),
+        ("spikes.csv --seed -1", 2, "--seed"),
+        ("spikes.csv --out spikes.csv/out", 1, "not a folder"),
+        ("spikes.csv --frobnicate", 2, "--frobnicate"),
+    ],
+)
+def test_bad_input_gives_one_line_and_no_files(capsys, arguments, status, message):
+    assert cli.main(["analyze", "--out", "out", *arguments.split()]) == status
+    (line,) = capsys.readouterr().err.splitlines()
+    assert line.startswith("error: ")
+    assert message in line
+    assert set(contents(".")) == {"spikes.csv"}
+
+
+@pytest.mark.skipif(os.name == "nt", reason="needs POSIX signals")
+def test_ctrl_c_exits_130_and_writes_nothing(analyze, monkeypatch):
+    def interrupted(trials, **_):
+        signal.raise_signal(signal.SIGINT)
+
+    previous = signal.signal(signal.SIGINT, signal.default_int_handler)
+    method = dataclasses.replace(cli.METHODS["metric"], estimate=interrupted)
+    monkeypatch.setitem(cli.METHODS, "metric", method)
+    try:
+        analyze("--out", "out", status=130)
+    finally:
+        signal.signal(signal.SIGINT, previous)
+    assert set(contents(".")) == {"spikes.csv"}
+
+
+def test_version_through_python_m():
+    printed = subprocess.check_output([sys.executable, "-m", "spikebits", "--version"], text=True)
+    assert printed.strip() == str(sb.build_info())
+
+
+def test_demo_finds_the_codes_and_shows_the_truth(capsys):
+    assert cli.main(["demo"]) == 0
+    lines = [line.split() for line in capsys.readouterr().out.splitlines()]
+    assert ["rate", "0.632"] in [line[:2] for line in lines]
+    table = pd.read_csv("spikebits-demo/results.csv", index_col="unit")
+    assert (table["p_value"] <= 0.05).tolist() == [False, True, True, True]
+    np.testing.assert_allclose(table["bits"], [0, 0.632, 1.072, 0.950], atol=0.5)
+    assert table.loc["latency", "precision"] < 0.2
+
+
+def test_the_taste_recording_peaks_where_published(analyze, shared):
+    taste = shared / "reference" / "statoolkit" / "data" / "taste.stam"
+    costs = ",".join(map(str, [0, *2.0 ** np.arange(-4, 10)]))
+    analyze("--window", "10", "12", "--q", costs, "--out", "out", file=taste)
+    curves = pd.read_csv("out/curves.csv", index_col="q")
+    assert curves["raw_bits"].idxmax() == 4
+    assert curves["raw_bits"].max() == pytest.approx(1.3467, abs=5e-5)
