@@ -1,5 +1,7 @@
 // Distances become weights once, such that the class with the highest mean weight wins. A resample
 // then costs one vector addition per trial, for a group of rows at a time.
+#include <type_traits>
+
 #include "kernels/clustering/classify.hpp"
 #include "runtime/simd.hpp"
 
@@ -17,6 +19,8 @@ constexpr std::size_t kVectors = kRowGroup / kLanes;
 // Resamples summed side by side: eight independent sums hide the latency of addition.
 constexpr std::size_t kAbreast = kBatch / kVectors;
 
+using Several = std::conditional_t<kAbreast >= 4, std::uint64_t, std::uint32_t>;
+constexpr std::size_t kSeveral = sizeof(Several) / sizeof(std::uint16_t);
 using Group = Doubles[kVectors];
 using Words = std::uint32_t __attribute__((vector_size(kLanes * sizeof(std::uint32_t))));
 using Ints = std::int32_t __attribute__((vector_size(kLanes * sizeof(std::int32_t))));
@@ -78,16 +82,17 @@ void weigh(const Ballot& ballot, std::size_t row, Group* weights, Group& total) 
 }
 
 // Writes sums[resample][label], the weights of a class's members, for kAbreast resamples.
-void sum_class(const double* weights, const std::uint32_t* members, std::size_t size, Group* sums,
+void sum_class(const Group* weights, const std::uint16_t* members, std::size_t size, Group* sums,
                std::size_t classes) {
   Group sum[kAbreast] = {};
   for (const auto* end = members + size * kBatch; members != end; members += kBatch) {
     SPIKEBITS_UNROLL
     for (std::size_t place = 0; place < kAbreast; ++place) {
+      // Loads are the bottleneck, so one load fetches several members.
+      const auto several = load<Several>(members + place / kSeveral * kSeveral);
+      const std::size_t trial = several >> (16 * (place % kSeveral)) & 0xffff;
       SPIKEBITS_UNROLL
-      for (std::size_t v = 0; v < kVectors; ++v) {
-        sum[place][v] += load(weights + members[place] + v * kLanes);
-      }
+      for (std::size_t v = 0; v < kVectors; ++v) sum[place][v] += weights[trial][v];
     }
   }
   SPIKEBITS_UNROLL
@@ -171,12 +176,12 @@ void cast_votes<kIsa>(const Ballot& ballot, Worker& worker) {
     for (std::size_t batch = ballot.first_batch; batch < ballot.last_batch; ++batch) {
       // The largest class gets what the others leave. That is precise only if a large sum wins.
       const bool by_remainder = resamples.complete[batch] && ballot.exponent <= 0;
-      const std::uint32_t* members = resamples.members + batch * trials * kBatch;
+      const std::uint16_t* members = resamples.members + batch * trials * kBatch;
       for (std::size_t c = 0; c < classes; members += resamples.class_sizes[c++] * kBatch) {
         if (by_remainder && c == largest) continue;
         for (std::size_t place = 0; place < kBatch; place += kAbreast) {
-          sum_class(reinterpret_cast<const double*>(weights), members + place,
-                    resamples.class_sizes[c], sums + place * classes + c, classes);
+          sum_class(weights, members + place, resamples.class_sizes[c], sums + place * classes + c,
+                    classes);
         }
       }
 

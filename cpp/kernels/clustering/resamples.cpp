@@ -31,7 +31,7 @@ Resamples::Resamples(std::span<const std::uint16_t> members, std::vector<std::si
         for (const std::size_t end = slot + class_sizes_[label]; slot < end; ++slot) {
           const std::size_t trial = drawn[slot];
           if (trial >= trials_) throw std::invalid_argument("a resample names no trial");
-          members_[(batch * trials_ + slot) * kBatch + place] = trial * kRowGroup;
+          members_[(batch * trials_ + slot) * kBatch + place] = drawn[slot];
           const std::size_t group = batch * groups + trial / kRowGroup;
           Membership& entry =
               memberships_[(group * kBatch + place) * kRowGroup + trial % kRowGroup];

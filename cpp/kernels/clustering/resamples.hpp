@@ -23,8 +23,8 @@ struct Membership {
 struct ResampleView {
   std::size_t count, trials, classes;
   const std::size_t* class_sizes;
-  // [batch][slot][resample of the batch]: the slot's trial, times kRowGroup.
-  const std::uint32_t* members;
+  // [batch][slot][resample of the batch]: the slot's trial.
+  const std::uint16_t* members;
   // [batch][group of trials][resample of the batch][trial of the group]
   const Membership* memberships;
   // [batch]: whether each of its resamples holds every trial once, as permutations do.
@@ -46,7 +46,7 @@ class Resamples {
  private:
   std::vector<std::size_t> class_sizes_;
   std::size_t trials_, count_;
-  std::vector<std::uint32_t> members_;
+  std::vector<std::uint16_t> members_;
   std::vector<Membership> memberships_;
   std::vector<std::uint8_t> complete_;
 };

@@ -74,4 +74,4 @@ class PeakCorrection:
         """Return low and high plug-in curves, each crossed by noise with probability `level`."""
         limits = [np.quantile(self.curves.min(axis=1), level), np.quantile(self.peaks, 1 - level)]
         band = self.chance + np.outer(limits, 1 - self.chance / self.label_entropy)
-        return np.maximum(band, 0)
+        return np.asarray(np.maximum(band, 0))

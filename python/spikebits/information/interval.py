@@ -41,7 +41,7 @@ def _reference_channels(shares: Floats) -> tuple[Floats, Floats]:
 def _own_bias(confusion: Floats) -> float:
     """Return a generous Miller–Madow bias of this one table, in bits."""
     cells = np.count_nonzero(confusion) - len(confusion) - np.count_nonzero(confusion.any(0)) + 1
-    return float(_SPARSE_BIAS_FACTOR * max(cells, 0) / (2 * confusion.sum() * math.log(2)))
+    return float(_SPARSE_BIAS_FACTOR * max(int(cells), 0) / (2 * confusion.sum() * math.log(2)))
 
 
 def _first_crossing(candidates: Floats, excess: Floats) -> float:

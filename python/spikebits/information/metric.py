@@ -82,9 +82,9 @@ def metric_information(
     Examples
     --------
     >>> import spikebits as sb
-    >>> early = [[0.10 + 0.001 * i] for i in range(10)]
-    >>> late = [[0.20 + 0.001 * i] for i in range(10)]
-    >>> trials = sb.Trials(early + late, ["early"] * 10 + ["late"] * 10, window=(0, 0.5))
+    >>> early = [[0.10 + 0.001 * i] for i in range(15)]
+    >>> late = [[0.20 + 0.001 * i] for i in range(15)]
+    >>> trials = sb.Trials(early + late, ["early"] * 15 + ["late"] * 15, window=(0, 0.5))
     >>> result = sb.metric_information(trials, q=[0, 10, 100], rng=0)
     >>> result.bits, result.p_value
     (1.0, 0.001)

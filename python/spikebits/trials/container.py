@@ -169,8 +169,8 @@ class Trials:
             trial, unit = divmod(train[spike], self.n_units)
             time = "NaN" if math.isnan(times[spike]) else f"{times[spike]:g}"
             raise ValueError(
-                f"trial {trial}, unit {self._unit_ids[unit]} has a spike time of {time}; times must "
-                f"be finite and within {MAX_SECONDS:g} s. A silent trial is an empty train"
+                f"trial {trial}, unit {self._unit_ids[unit]} has a spike time of {time}; times "
+                f"must be finite and within {MAX_SECONDS:g} s. A silent trial is an empty train"
             )
 
     def _may_mistake_unit(self, times: Floats) -> bool:

@@ -74,8 +74,12 @@ def _train(train: Any, trial: int, ticks: float) -> Floats:
             train = train.tolist()
     elif hasattr(train, "compressed"):
         train = train.compressed()
+    elif not _is_sequence(train):
+        raise TypeError(f"{_NESTING}, but trial {trial} mixes trains with {train!r}")
+    elif not hasattr(train, "__len__"):
+        train = list(train)
     name = f"the spike times of trial {trial}"
-    if getattr(train, "dtype", None) == np.bool_ and len(train):
+    if len(train) and isinstance(next(iter(train)), bool | np.bool_):
         raise TypeError(f"{name} are booleans; turn a raster into times with np.flatnonzero")
     times = to_seconds(train, name, ticks)
     if times.ndim != 1:
@@ -135,4 +139,4 @@ def take_rows(columns: Columns, rows: Integers) -> Columns:
 def concatenated_ranges(starts: Integers, lengths: Integers) -> Integers:
     """Return ``start, start + 1, …`` for each start and length, end to end."""
     ends = np.cumsum(lengths)
-    return np.repeat(starts - ends + lengths, lengths) + np.arange(lengths.sum())
+    return np.asarray(np.repeat(starts - ends + lengths, lengths) + np.arange(lengths.sum()))

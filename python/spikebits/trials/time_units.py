@@ -43,16 +43,17 @@ def ticks_per_second(time_unit: TimeUnit) -> float:
 
 
 def carries_unit(values: object) -> bool:
-    """Tell whether `values` is a quantity of Neo, quantities, Pint or Astropy."""
-    return hasattr(values, "dimensionality") or hasattr(values, "to_value")
+    """Tell whether `values` is, or lists, a quantity of Neo, quantities, Pint or Astropy."""
+    kinds = set(map(type, values)) if isinstance(values, list | tuple) else [type(values)]
+    return any(hasattr(kind, "dimensionality") or hasattr(kind, "to_value") for kind in kinds)
 
 
 def magnitude(values: Any, unit: str, name: str) -> Any:
     """Return plain numbers in `unit`, converting `values` or its items if they carry units."""
-    if isinstance(values, list | tuple) and any(map(carries_unit, values)):
-        return [magnitude(value, unit, name) for value in values]
     if not carries_unit(values):
         return values
+    if isinstance(values, list | tuple):
+        return [magnitude(value, unit, name) for value in values]
     try:
         if hasattr(values, "to_value"):
             return values.to_value(unit)
@@ -65,10 +66,9 @@ def magnitude(values: Any, unit: str, name: str) -> Any:
 
 def to_seconds(values: Any, name: str, ticks: float = 1.0) -> Floats:
     """Return times in seconds. Plain numbers count `ticks` to a second; others have a unit."""
-    listed = isinstance(values, list | tuple) and len(values) > 0
-    sample = values[0] if listed else values
-    if carries_unit(sample):
+    if carries_unit(values):
         return real_array(magnitude(values, "s", name), name)
+    sample = values[0] if isinstance(values, list | tuple) and values else values
     if getattr(getattr(sample, "dtype", None), "kind", "") == "m":
         return real_array(np.asarray(values) / np.timedelta64(1, "s"), name)
     times = real_array(values, name)

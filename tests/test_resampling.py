@@ -1,0 +1,32 @@
+import collections
+
+import numpy as np
+
+from spikebits.resampling import Classes, p_value
+
+
+def test_permutations_are_uniform():
+    classes = Classes.from_labels(np.array([0, 1] * 10))
+    drawn = classes.permutations(20_000, np.random.default_rng(0))
+    assert (np.sort(drawn) == np.arange(20)).all()
+    in_first_class = np.bincount(drawn[:, :10].ravel()) / len(drawn)
+    np.testing.assert_allclose(in_first_class, 0.5, atol=0.015)
+
+
+def test_few_arrangements_are_each_listed_once():
+    classes = Classes.from_labels(np.array([*"abcabcc"]))
+    deals = np.vstack([classes.members, classes.permutations(999, np.random.default_rng(0))])
+    seen = collections.Counter(tuple(map(frozenset, np.split(deal, [2, 4]))) for deal in deals)
+    assert len(seen) == len(deals) == classes.arrangements() == 210
+
+
+def test_bootstraps_stay_within_classes_and_leave_a_trial_to_compare():
+    labels = np.array([0, 1, 2, 2, 1, 0, 1, 2, 2])
+    drawn = Classes.from_labels(labels).bootstraps(500, np.random.default_rng(0))
+    assert (labels[drawn] == np.sort(labels)).all()
+    for members in np.split(drawn, [2, 5], axis=1):
+        assert (members.min(axis=1) < members.max(axis=1)).all()
+
+
+def test_p_value_counts_ties_through_rounding():
+    assert p_value(0.1 + 0.2, np.array([0.3, 0.29, 0.31])) == 0.75
