@@ -37,7 +37,7 @@ class Classes:
     def from_labels(cls, labels: NDArray[Any] | None) -> Classes:
         """Group trials by label, refusing labels that no information can be estimated about."""
         if labels is None:
-            raise ValueError("information needs labels: give one per trial, as Trials(trains, labels)")
+            raise ValueError("information needs labels, one per trial: Trials(trains, labels)")
         names, of_trial, sizes = np.unique(labels, return_inverse=True, return_counts=True)
         if len(names) < 2:
             found = f"only one class, {names[0].item()!r}" if len(names) else "no trials"

@@ -122,7 +122,12 @@ def test_plain_sets_share_one_window():
 @pytest.mark.parametrize("function", FUNCTIONS)
 @pytest.mark.parametrize(
     ("q", "message"),
-    [(-1, "q must be non-neg"), ([1, math.nan], "q must be non-neg"), ([], "non-empty"), ([[1]], "flat")],
+    [
+        (-1, "q must be non-neg"),
+        ([1, math.nan], "q must be non-neg"),
+        ([], "non-empty"),
+        ([[1]], "flat"),
+    ],
 )
 def test_bad_costs(function, q, message):
     with pytest.raises(ValueError, match=message):

@@ -81,7 +81,9 @@ def classify(
             shape = bits[batch, parameters].T.shape
             tables = np.zeros((*shape, n_classes, n_classes))
             for block, step in zip(blocks, jobs, strict=False):
-                rows = source.rows(parameters, block.start, block.stop, step.part(0, _DISTANCE_SHARE))
+                rows = source.rows(
+                    parameters, block.start, block.stop, step.part(0, _DISTANCE_SHARE)
+                )
                 voting = step.part(_DISTANCE_SHARE, 1)
                 _core.add_votes(rows, block.start, exponent, resamples, tables, voting)
                 del rows

@@ -32,7 +32,9 @@ def default_costs(trials: Trials) -> Floats:
     # A spike has no neighbour, in any trial, much nearer than the small gaps in the pooled train.
     highest = 2 / np.quantile(gaps, 0.25) if gaps.size else 0
     highest = np.clip(highest, lowest * 2 ** _OCTAVES[0], lowest * 2 ** _OCTAVES[1])
-    return np.array([0, *(float(f"{q:.2g}") for q in np.geomspace(lowest, highest, _GRID_POINTS - 1))])
+    return np.array(
+        [0, *(float(f"{q:.2g}") for q in np.geomspace(lowest, highest, _GRID_POINTS - 1))]
+    )
 
 
 def at_peak(curve: Floats) -> Booleans:

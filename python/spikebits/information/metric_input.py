@@ -100,7 +100,9 @@ def _from_distances(data: ArrayLike, q: Floats | None, labels: ArrayLike | None)
         )
     shape, n_trials = distances.shape[:-2], distances.shape[-1]
     if q is not None and q.shape != shape:
-        raise ValueError(f"q has shape {q.shape}, but distances of shape {distances.shape} need {shape}")
+        raise ValueError(
+            f"q has shape {q.shape}, but distances of shape {distances.shape} need {shape}"
+        )
     if labels is None:
         raise ValueError("precomputed distances need labels=, with one per trial")
     classes = Classes.from_labels(as_identifiers(labels, n_trials, "labels", "trial"))
