@@ -26,10 +26,16 @@ class Method:
         the method's options.
     curve_columns : callable
         Gives the curves of a result as columns of equal length.
+    is_gain : bool
+        Whether ``bits`` is what one aspect of the responses adds, rather than their information.
+    min_units : int
+        The fewest units that the method has a meaning for.
     """
 
     estimate: Callable[..., Information]
     curve_columns: Callable[[Any], Mapping[str, Any]] = lambda result: {}
+    is_gain: bool = False
+    min_units: int = 1
 
     @property
     def defaults(self) -> dict[str, Any]:
