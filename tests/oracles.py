@@ -4,6 +4,8 @@ import json
 import math
 
 import numpy as np
+from hypothesis import strategies as st
+from scipy.optimize import linear_sum_assignment
 
 import spikebits as sb
 
@@ -41,6 +43,49 @@ def interval_distance(a, b, q, window):
         return shift_cost(q, x[i] - y[j])
 
     return _edit_table(len(x), len(y), link_cost)
+
+
+def _flat(response):
+    return np.concatenate(response), np.repeat(range(len(response)), list(map(len, response)))
+
+
+def labelled_distance(a, b, q, k):
+    (s, u), (t, v) = _flat(a), _flat(b)
+    gaps = abs(s[:, None] - t)
+    costs = np.multiply(q, gaps, out=np.zeros_like(gaps), where=gaps > 0)
+    costs = np.minimum(2, costs + np.where(u[:, None] == v, 0, k))
+    return costs[linear_sum_assignment(costs)].sum() + abs(len(s) - len(t))
+
+
+def van_rossum_square(a, b, tau, mixing):
+    (s, u), (t, v) = _flat(a), _flat(b)
+    times, units, signs = np.r_[s, t], np.r_[u, v], np.r_[np.ones(len(s)), -np.ones(len(t))]
+    gaps = abs(times[:, None] - times)
+    overlap = np.exp(-gaps / tau) if tau else gaps == 0
+    return signs @ (overlap * np.where(units[:, None] == units, 1, mixing)) @ signs
+
+
+def random_population(trials, units, spikes, seed=0, grid=None):
+    """trains[trial][unit], with uneven rates; times on a grid coincide often."""
+    rng = np.random.default_rng(seed)
+    rates = spikes * rng.uniform(0.5, 1.5, units)
+
+    def train(rate):
+        times = rng.uniform(-0.5, 0.5, rng.poisson(rate))
+        return times if grid is None else grid * (times / grid).round()
+
+    return [[train(rate) for rate in rates] for _ in range(trials)]
+
+
+def populations():
+    return st.builds(
+        random_population,
+        trials=st.integers(2, 4),
+        units=st.integers(1, 4) | st.integers(1, 40),
+        spikes=st.sampled_from([0, 0.3, 1, 3, 6]),
+        seed=st.integers(0, 10**6),
+        grid=st.sampled_from([None, 0.01, 0.25]),
+    )
 
 
 def matrices(distance, rows, columns, parameters):

@@ -3,6 +3,8 @@
 
 #include "bindings/common.hpp"
 #include "kernels/distances/edit.hpp"
+#include "kernels/distances/labelled.hpp"
+#include "kernels/distances/van_rossum.hpp"
 
 namespace spikebits::bindings {
 namespace {
@@ -22,38 +24,44 @@ Trains trains_of(const Side& side) {
 
 Window window_of(const Side& side) { return {std::get<3>(side).first, std::get<3>(side).second}; }
 
-// Without `columns` the matrices are those of `rows` against itself.
+using Costs = std::span<const double>;
+
+// Binds name(rows, columns, first, second, out, job), where parameter p of the metric is the pair
+// (first[p], second[p]). Without `columns` the matrices are those of `rows` against itself.
 template <class MakeMetric>
-void compute(const Side& rows, const std::optional<Side>& columns, py::ssize_t parameters,
-             Array<double>& out, const py::object& job, MakeMetric&& make_metric) {
-  const Trains down = trains_of(rows), across = trains_of(columns ? *columns : rows);
-  require(down.units == across.units, "both sets need the same units");
-  require(static_cast<std::size_t>(out.size()) == parameters * down.trials() * across.trials(),
-          "out has the wrong size");
-  const auto matrices = mutable_view(out);
-  run(job, [&](const Execution& execution) {
-    write_matrices(*make_metric(down, across), !columns, matrices, execution);
+void bind_metric(py::module_& module, const char* name, MakeMetric make_metric) {
+  module.def(name, [=](const Side& rows, const std::optional<Side>& columns,
+                       const Array<double>& first, const Array<double>& second, Array<double> out,
+                       const py::object& job) {
+    const Side& other = columns ? *columns : rows;
+    const Trains down = trains_of(rows), across = trains_of(other);
+    require(down.units == across.units, "both sets need the same units");
+    require(first.size() == second.size() && out.size() > 0 &&
+                mutable_view(out).size() == view(first).size() * down.trials() * across.trials(),
+            "out does not match the trials and parameters");
+    run(job, [&](const Execution& execution) {
+      const auto metric =
+          make_metric(down, across, view(first), view(second), window_of(rows), window_of(other));
+      write_matrices(*metric, !columns, mutable_view(out), execution);
+    });
   });
 }
 
 }  // namespace
 
 void bind_distances(py::module_& module) {
-  module.def(
-      "spike_distances", [](const Side& rows, const std::optional<Side>& columns,
-                            const Array<double>& q, Array<double> out, const py::object& job) {
-        compute(rows, columns, q.size(), out, job, [&](const Trains& down, const Trains& across) {
-          return spike_metric(down, across, view(q));
-        });
-      });
-  module.def(
-      "interval_distances", [](const Side& rows, const std::optional<Side>& columns,
-                               const Array<double>& q, Array<double> out, const py::object& job) {
-        compute(rows, columns, q.size(), out, job, [&](const Trains& down, const Trains& across) {
-          return interval_metric(down, window_of(rows), across,
-                                 window_of(columns ? *columns : rows), view(q));
-        });
-      });
+  bind_metric(module, "spike_distances",
+              [](Trains down, Trains across, Costs q, Costs k, Window, Window) {
+                return labelled_metric(down, across, q, k);
+              });
+  bind_metric(module, "interval_distances",
+              [](Trains down, Trains across, Costs q, Costs, Window first, Window second) {
+                return interval_metric(down, first, across, second, q);
+              });
+  bind_metric(module, "van_rossum_distances",
+              [](Trains down, Trains across, Costs tau, Costs mixing, Window, Window) {
+                return van_rossum_metric(down, across, tau, mixing);
+              });
 }
 
 }  // namespace spikebits::bindings

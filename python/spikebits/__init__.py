@@ -2,25 +2,29 @@
 
 from . import plot, simulate
 from .batch import analyze
-from .distances import interval_distance, victor_purpura
-from .information import metric_information
+from .distances import interval_distance, van_rossum, victor_purpura
+from .information import identity_gain, metric_information, timing_gain
 from .io import read
-from .results import Information, MetricInformation
+from .results import Information, InformationGain, MetricInformation
 from .runtime import TooLargeError, build_info, use_instruction_set
 from .trials import Trials
 
 __all__ = [
     "Information",
+    "InformationGain",
     "MetricInformation",
     "TooLargeError",
     "Trials",
     "analyze",
     "build_info",
+    "identity_gain",
     "interval_distance",
     "metric_information",
     "plot",
     "read",
     "simulate",
+    "timing_gain",
     "use_instruction_set",
+    "van_rossum",
     "victor_purpura",
 ]

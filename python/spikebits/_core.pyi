@@ -18,10 +18,13 @@ def group_spikes(
     times: Floats, trains: Integers, count: int, job: Job, /
 ) -> tuple[Floats, Integers]: ...
 def spike_distances(
-    rows: _Side, columns: _Side | None, q: Floats, out: Floats, job: Job, /
+    rows: _Side, columns: _Side | None, q: Floats, k: Floats, out: Floats, job: Job, /
 ) -> None: ...
 def interval_distances(
-    rows: _Side, columns: _Side | None, q: Floats, out: Floats, job: Job, /
+    rows: _Side, columns: _Side | None, q: Floats, unused: Floats, out: Floats, job: Job, /
+) -> None: ...
+def van_rossum_distances(
+    rows: _Side, columns: _Side | None, tau: Floats, mixing: Floats, out: Floats, job: Job, /
 ) -> None: ...
 
 class Resamples:

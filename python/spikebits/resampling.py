@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import itertools
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
@@ -23,6 +23,7 @@ Members: TypeAlias = NDArray[np.unsignedinteger[Any]]
 MAX_PERMUTATIONS = 1_000_000
 # Statistics this close, in bits, are equal but for rounding.
 TIE_TOLERANCE = 1e-10
+_ENOUGH_EXCEEDANCES = 20
 
 
 @dataclass(frozen=True)
@@ -80,6 +81,13 @@ class Classes:
         drawn = np.tile(members, (count, 1))
         return rng.permuted(drawn, axis=1, out=drawn)
 
+    def permutations_within(
+        self, strata: Integers, count: int, rng: np.random.Generator
+    ) -> Members:
+        """Draw `count` relabellings that exchange labels only among trials of one stratum."""
+        members = self.members
+        return shuffles_within(strata, count, rng)[:, members].astype(members.dtype)
+
     def bootstraps(self, count: int, rng: np.random.Generator) -> Members:
         """Resample within classes, keeping two distinct trials in each: one to leave out."""
         starts = np.cumsum(self.sizes) - self.sizes
@@ -98,6 +106,28 @@ def _deals(trials: Sequence[int], sizes: Sequence[int]) -> Iterator[tuple[int, .
     for first in itertools.combinations(trials, sizes[0]):
         for rest in _deals([trial for trial in trials if trial not in first], sizes[1:]):
             yield first + rest
+
+
+def shuffles_within(strata: Integers, count: int, rng: np.random.Generator) -> Integers:
+    """Draw `count` permutations of the positions, each keeping every one in its stratum."""
+    require_memory(40 * count * len(strata), "the permutations", "ask for fewer")
+    order = np.argsort(strata, kind="stable")
+    shuffles = np.empty((count, len(strata)), np.int64)
+    shuffles[:, order] = np.argsort(strata + rng.random(shuffles.shape) / 2, axis=1)
+    return shuffles
+
+
+def sequential_p_value(observed: float, null: Iterable[float]) -> tuple[float, int]:
+    """Return a p-value and the null values used, stopping once it is plainly large.
+
+    The stopping rule is that of Besag & Clifford (1991), which keeps the p-value valid.
+    """
+    drawn = reached = 0
+    for drawn, value in enumerate(null, 1):
+        reached += value >= observed - TIE_TOLERANCE
+        if reached == _ENOUGH_EXCEEDANCES:
+            return reached / drawn, drawn
+    return (1 + reached) / (1 + drawn), drawn
 
 
 def p_value(observed: float, null: Floats) -> float:

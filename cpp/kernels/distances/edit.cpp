@@ -1,5 +1,7 @@
 #include "kernels/distances/edit.hpp"
 
+#include <algorithm>
+#include <numeric>
 #include <utility>
 
 namespace spikebits {
@@ -18,7 +20,13 @@ class EditMetric final : public Metric {
         kernel_(kernel) {}
 
   void fill(const Tile& tile, Worker& worker) const override {
-    kernel_({rows_.view(), columns_.view(), costs_.data(), parameters}, tile, worker);
+    const Sequences across = columns_.view();
+    std::size_t order[kLargestTileSide];
+    std::iota(order, order + tile.columns, 0);
+    std::sort(order, order + tile.columns, [&](std::size_t a, std::size_t b) {
+      return length_of(across, tile.column + a) < length_of(across, tile.column + b);
+    });
+    kernel_({rows_.view(), across, costs_.data(), parameters, order}, tile, worker);
   }
 
  private:
@@ -27,10 +35,10 @@ class EditMetric final : public Metric {
   Kernel* const kernel_;
 };
 
-PackedSequences pack_times(const Trains& trains) {
+PackedSequences pack_times(const Trains& trains, std::size_t unit) {
   PackedSequences packed;
   for (std::size_t trial = 0; trial < trains.trials(); ++trial) {
-    for (const double time : trains.train(trial)) packed.push(time);
+    for (const double time : trains.train(trial, unit)) packed.push(time);
     packed.end_sequence();
   }
   return packed;
@@ -50,8 +58,9 @@ PackedSequences pack_intervals(const Trains& trains, Window window) {
 }  // namespace
 
 std::unique_ptr<Metric> spike_metric(const Trains& rows, const Trains& columns,
-                                     std::span<const double> q) {
-  return std::make_unique<EditMetric>(rows, pack_times(rows), columns, pack_times(columns), q,
+                                     std::span<const double> q, std::size_t unit) {
+  return std::make_unique<EditMetric>(rows, pack_times(rows, unit), columns,
+                                      pack_times(columns, unit), q,
                                       SPIKEBITS_DISPATCH(fill_spike_tile));
 }
 

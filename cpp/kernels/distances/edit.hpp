@@ -14,8 +14,9 @@ struct Window {
   double start, stop;
 };
 
+// Compares one unit of each trial.
 std::unique_ptr<Metric> spike_metric(const Trains& rows, const Trains& columns,
-                                     std::span<const double> q);
+                                     std::span<const double> q, std::size_t unit = 0);
 
 std::unique_ptr<Metric> interval_metric(const Trains& rows, Window row_window,
                                         const Trains& columns, Window column_window,
@@ -25,6 +26,8 @@ struct EditProblem {
   Sequences rows, columns;
   const double* costs;
   std::size_t cost_count;
+  // The tile's own column numbers by ascending length, so that neighbours cost alike.
+  const std::size_t* columns_by_size;
 };
 
 template <Isa>

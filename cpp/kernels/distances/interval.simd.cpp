@@ -120,7 +120,7 @@ void fill_interval_tile<kIsa>(const EditProblem& problem, const Tile& tile, Work
     Tables tables;
     std::size_t chosen[kLanes];
     for (std::size_t lane = 0; lane < kLanes; ++lane) {
-      chosen[lane] = tile.columns_by_size[smaller(next + lane, tile.columns - 1)];
+      chosen[lane] = problem.columns_by_size[smaller(next + lane, tile.columns - 1)];
       tables.column_size[lane] = length_of(problem.columns, tile.column + chosen[lane]);
     }
     const std::size_t width = tables.longest_column = tables.column_size[kLanes - 1];

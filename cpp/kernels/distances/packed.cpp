@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <limits>
 
-#include "kernels/distances/tile.hpp"
+#include "kernels/distances/matrix.hpp"
 
 namespace spikebits {
 
@@ -13,7 +13,7 @@ void PackedSequences::end_sequence() {
 }
 
 std::vector<double> packed_costs(std::span<const double> q) {
-  std::vector<double> costs(divide_up(q.size(), kParameterPadding) * kParameterPadding);
+  std::vector<double> costs(padded(q.size()));
   std::ranges::transform(q, costs.begin(), [](double cost) {
     return std::min(cost / kTimeScale, std::numeric_limits<double>::max());
   });

@@ -92,7 +92,7 @@ void merge_at_every_cost(const Merges& merges, const EditProblem& problem, void*
 template <>
 void fill_spike_tile<kIsa>(const EditProblem& problem, const Tile& tile, Worker& worker) {
   const std::ptrdiff_t longest =
-      length_of(problem.columns, tile.column + tile.columns_by_size[tile.columns - 1]);
+      length_of(problem.columns, tile.column + problem.columns_by_size[tile.columns - 1]);
   std::size_t unchecked_steps = 0;
   for (std::size_t r = 0; r < tile.rows; ++r) {
     Merges merges;
@@ -109,7 +109,7 @@ void fill_spike_tile<kIsa>(const EditProblem& problem, const Tile& tile, Worker&
     for (std::size_t next = 0; next < tile.columns;) {
       std::size_t chosen[kPairs], count = 0;
       for (; next < tile.columns && count < kPairs; ++next) {
-        chosen[count] = tile.columns_by_size[next];
+        chosen[count] = problem.columns_by_size[next];
         count += !tile.triangular || chosen[count] < r;
       }
       if (count == 0) break;

@@ -13,14 +13,14 @@ struct Tile {
   bool triangular;
   double* values;
   std::size_t stride;
-  // The tile's own column numbers by ascending spike count, so that neighbours cost alike.
-  const std::size_t* columns_by_size;
 };
 
 // Parameter arrays and Tile::stride are padded to this, so that whole vectors can be used.
 constexpr std::size_t kParameterPadding = 8;
 
-// The first scratch slot that a metric may use.
-constexpr std::size_t kMetricSlot = 1;
+constexpr std::size_t kLargestTileSide = 32;
+
+// Scratch slots: the tile's values, those of a part of a composite metric, then a kernel's own.
+constexpr std::size_t kTileSlot = 0, kPartSlot = 1, kMetricSlot = 2;
 
 }  // namespace spikebits

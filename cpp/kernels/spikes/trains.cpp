@@ -4,9 +4,25 @@
 #include <cmath>
 #include <numeric>
 #include <stdexcept>
-#include <vector>
+#include <utility>
 
 namespace spikebits {
+
+PooledTrains::PooledTrains(const Trains& trains) {
+  std::vector<std::pair<double, std::uint32_t>> spikes;
+  for (std::size_t trial = 0; trial < trains.trials(); ++trial) {
+    spikes.clear();
+    for (std::uint32_t unit = 0; unit < trains.units; ++unit) {
+      for (const double time : trains.train(trial, unit)) spikes.emplace_back(time, unit);
+    }
+    std::ranges::sort(spikes);
+    for (const auto& [time, unit] : spikes) {
+      times_.push_back(time);
+      units_.push_back(unit);
+    }
+    offsets_.push_back(static_cast<std::int64_t>(times_.size()));
+  }
+}
 
 void group_spikes(std::span<const double> times, std::span<const std::int64_t> train_of_spike,
                   std::span<double> sorted, std::span<std::int64_t> offsets,

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <span>
+#include <vector>
 
 #include "runtime/parallel.hpp"
 
@@ -30,6 +31,24 @@ struct Trains {
   std::span<const double> between(std::size_t first, std::size_t last) const {
     return times.subspan(offsets[first], offsets[last] - offsets[first]);
   }
+};
+
+// The spikes of each trial in time order, whichever unit fired them.
+class PooledTrains {
+ public:
+  explicit PooledTrains(const Trains& trains);
+
+  Trains trains() const { return {times_, offsets_}; }
+
+  // The unit of each spike of trains().train(trial).
+  std::span<const std::uint32_t> units(std::size_t trial) const {
+    return std::span(units_).subspan(offsets_[trial], offsets_[trial + 1] - offsets_[trial]);
+  }
+
+ private:
+  std::vector<double> times_;
+  std::vector<std::uint32_t> units_;
+  std::vector<std::int64_t> offsets_{0};
 };
 
 // Sorts spikes by train, then by time, into `sorted` and `offsets` (one more than there are

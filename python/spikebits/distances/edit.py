@@ -5,15 +5,16 @@ from __future__ import annotations
 from numpy.typing import ArrayLike
 
 from .. import _core
-from ..arguments import Floats
+from ..arguments import Floats, parameter_values
 from ..runtime import Progress
 from ..trials import TrialsLike
-from .matrix import distance_matrices, observed_trials, require_one_unit, shift_costs
+from .matrix import Grid, distance_matrices, observed_trials, require_one_unit, shift_costs
 
 
 def victor_purpura(
     trials: TrialsLike,
     q: ArrayLike,
+    k: ArrayLike | None = None,
     *,
     other: TrialsLike | None = None,
     threads: int | None = None,
@@ -23,7 +24,8 @@ def victor_purpura(
 
     The distance is the cheapest way to turn one train into the other, where adding or
     deleting a spike costs 1 and moving one by Δt costs ``q * |Δt|`` (Victor & Purpura
-    1997). It is exact, and takes time linear in the number of spikes.
+    1997). With several units, changing a spike's unit costs `k` (Aronov 2003). It is exact
+    for any number of units.
 
     Parameters
     ----------
@@ -32,8 +34,12 @@ def victor_purpura(
     q : float or sequence of float
         The cost of moving a spike, in 1/s. At 0 the distance is the difference in
         counts; at ``inf`` only coincident spikes match.
+    k : float or sequence of float, optional
+        The cost of changing a spike's unit; required for more than one unit. At 0 the
+        units are pooled, and from 2 on their distances add.
     other : Trials or sequence of spike trains, optional
-        Gives the distances from `trials` to these instead.
+        Gives the distances from `trials` to these instead. Units are matched by id if both
+        sets have the same ids, and otherwise by position.
     threads : int, optional
         By default OpenMP's setting.
     progress : bool or callable, optional
@@ -42,8 +48,8 @@ def victor_purpura(
 
     Returns
     -------
-    ndarray, shape ([q], trials, other)
-        A sequence of q adds the leading axis.
+    ndarray, shape ([q], [k], trials, other)
+        A sequence of q, and one of k, each adds an axis.
 
     Examples
     --------
@@ -51,13 +57,18 @@ def victor_purpura(
     >>> sb.victor_purpura([[0.1, 0.3], [0.12, 0.34]], q=10)
     array([[0. , 0.6],
            [0.6, 0. ]])
+    >>> swapped = [[[0.1], [0.2]], [[0.2], [0.1]]]
+    >>> sb.victor_purpura(swapped, q=10, k=[0, 0.5, 2])[:, 0, 1]
+    array([0., 1., 2.])
     """
     trials = observed_trials(trials, "trials")
-    require_one_unit(trials, "victor_purpura")
-    costs = shift_costs(q)
-    return distance_matrices(
-        _core.spike_distances, costs.ravel(), costs.shape, trials, other, threads, progress
-    )
+    if k is None and trials.n_units > 1:
+        raise ValueError(
+            f"k, the cost of changing a spike's unit, is required for {trials.n_units} units: "
+            "0 pools them and 2 keeps them apart"
+        )
+    grid = Grid.of(shift_costs(q), None if k is None else parameter_values(k, "k"))
+    return distance_matrices(_core.spike_distances, grid, trials, other, threads, progress)
 
 
 def interval_distance(
@@ -99,7 +110,5 @@ def interval_distance(
     """
     trials = observed_trials(trials, "trials")
     require_one_unit(trials, "the interval distance")
-    costs = shift_costs(q)
-    return distance_matrices(
-        _core.interval_distances, costs.ravel(), costs.shape, trials, other, threads, progress
-    )
+    grid = Grid.of(shift_costs(q))
+    return distance_matrices(_core.interval_distances, grid, trials, other, threads, progress)

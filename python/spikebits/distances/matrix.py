@@ -33,8 +33,24 @@ class Side(NamedTuple):
         return self._replace(offsets=self.offsets[first * self.n_units : last * self.n_units + 1])
 
 
+class Grid(NamedTuple):
+    """Every pair of a metric's two parameters, flat, and the axes that they add to a result."""
+
+    timing: Floats
+    identity: Floats
+    shape: tuple[int, ...]
+
+    @classmethod
+    def of(cls, timing: Floats, identity: Floats | None = None) -> Grid:
+        """Cross a time scale (q or tau) with a weight of unit identity (k or mixing)."""
+        identity = np.zeros(()) if identity is None else identity
+        require_memory(64 * timing.size * identity.size, "the grid of parameters", "take fewer")
+        pairs = np.repeat(timing, identity.size), np.tile(identity.ravel(), timing.size)
+        return cls(*pairs, (*timing.shape, *identity.shape))
+
+
 # Writes out[parameter, row, column]; without columns, the rows against themselves.
-Kernel: TypeAlias = Callable[[Side, Side | None, Floats, Floats, Job], None]
+Kernel: TypeAlias = Callable[[Side, Side | None, Floats, Floats, Floats, Job], None]
 
 
 def shift_costs(q: ArrayLike) -> Floats:
@@ -65,21 +81,20 @@ def observed_trials(trials: TrialsLike, name: str) -> Trials:
 
 def distance_matrices(
     kernel: Kernel,
-    parameters: Floats,
-    shape: tuple[int, ...],
+    grid: Grid,
     trials: Trials,
     other: TrialsLike | None,
     threads: int | None,
     progress: Progress,
 ) -> Floats:
-    """Run `kernel` into a new array of shape ``(*shape, trials, other)``."""
+    """Run `kernel` into a new array of shape ``(*grid.shape, trials, other)``."""
     rows, columns = Side.of(trials), None
-    shape = (*shape, len(trials), len(trials))
+    shape = (*grid.shape, len(trials), len(trials))
     if other is not None:
         other = observed_trials(other, "other")
         if other.n_units != trials.n_units:
             raise ValueError(f"other has {other.n_units} unit(s), but trials has {trials.n_units}")
-        rows, columns = _sides(trials, other)
+        rows, columns = _sides(trials, _in_same_order(other, trials))
         shape = (*shape[:-1], len(other))
     require_memory(
         8 * math.prod(shape),
@@ -88,8 +103,14 @@ def distance_matrices(
     )
     out = np.empty(shape)
     with start_job("Distances", threads, progress) as job:
-        kernel(rows, columns, parameters, out, job)
+        kernel(rows, columns, grid.timing, grid.identity, out, job)
     return out
+
+
+def _in_same_order(other: Trials, trials: Trials) -> Trials:
+    """Match units by id where both sets have the same ids, and otherwise by position."""
+    ids, other_ids = trials.unit_ids.tolist(), other.unit_ids.tolist()
+    return other.select(units=ids) if ids != other_ids and set(ids) == set(other_ids) else other
 
 
 def _sides(trials: Trials, other: Trials) -> tuple[Side, Side]:

@@ -1,12 +1,18 @@
-"""The grid of shift costs q, and what its peak says about temporal precision."""
+"""The grid of costs q and k, and what its peak says about them."""
 
 from __future__ import annotations
+
+from collections.abc import Iterable
 
 import numpy as np
 
 from ..arguments import Booleans, Floats
 from ..resampling import TIE_TOLERANCE
 from ..trials import Trials
+
+DEFAULT_K = (0, 0.25, 0.5, 1, 1.5, 2)
+# Past these, a cost changes no distance.
+COST_LIMITS = {"q": np.inf, "k": 2.0}
 
 _GRID_POINTS = 16
 _LOWEST_COST_PER_WINDOW = 0.5
@@ -42,19 +48,21 @@ def at_peak(curve: Floats) -> Booleans:
     return np.asarray(curve >= curve.max() - TIE_TOLERANCE)
 
 
-def best_cost(costs: Floats, curve: Floats) -> int:
-    """Return the index of the peak: q = 0 if that ties, else the middle of the plateau."""
-    tied = np.flatnonzero(at_peak(curve))
-    tied = tied[np.argsort(costs[tied], kind="stable")]
-    return int(tied[0] if costs[tied[0]] == 0 else tied[len(tied) // 2])
+def best_point(curve: Floats, axes: Iterable[Floats]) -> int:
+    """Return the index of the peak. Along each axis a tie goes to 0, else to its middle."""
+    tied = at_peak(curve)
+    for costs in axes:
+        values = np.unique(costs[tied])
+        tied &= costs == (0 if values[0] == 0 else values[len(values) // 2])
+    return int(tied.argmax())
 
 
-def peaks_at_edge(costs: Floats, curve: Floats) -> bool:
-    """Tell whether the curve is still at its peak where the grid ends short of 0 or infinity."""
+def peaks_at_edge(costs: Floats, curve: Floats, limit: float) -> bool:
+    """Tell whether the curve is still at its peak where the grid ends short of 0 or `limit`."""
     tied = costs[at_peak(curve)]
     if costs.min() == costs.max() or tied.min() == 0:
         return False
-    return bool(tied.min() == costs.min() or tied.max() == costs.max() < np.inf)
+    return bool(tied.min() == costs.min() or tied.max() == costs.max() < limit)
 
 
 def near_peak(curve: Floats, best: int, bootstrap: Floats, resolution: float, z: float) -> Booleans:

@@ -44,6 +44,10 @@ def _own_bias(confusion: Floats) -> float:
     return float(_SPARSE_BIAS_FACTOR * max(int(cells), 0) / (2 * confusion.sum() * math.log(2)))
 
 
+def _unseen_error(confusion: Floats) -> float:
+    return float(_UNSEEN_ERRORS * math.log2(2 * len(confusion)) / confusion.sum())
+
+
 def _first_crossing(candidates: Floats, excess: Floats) -> float:
     """Return the first candidate at which `excess` falls to zero, by interpolation."""
     inside = int(np.argmax(excess <= 0))
@@ -70,7 +74,7 @@ def confidence_interval(
     centre_noise_share = 1 - centre / ceiling
     measured = correction.selected(bootstrap[:, best]).var(ddof=1)
     measured -= _NULL_VARIANCE_IN_BOOTSTRAP * null.var() * centre_noise_share**2
-    unseen = (_UNSEEN_ERRORS * math.log2(2 * len(confusion)) / n_trials) ** 2
+    unseen = _unseen_error(confusion) ** 2
     scale = (max(measured, 0) + unseen) / (np.interp(centre, candidates, variance) + unseen)
 
     z = normal_quantile(confidence)
@@ -84,3 +88,13 @@ def confidence_interval(
     low = _first_crossing(candidates, bits - candidates - overshoot)
     high = _first_crossing(candidates[::-1], (candidates - generous - undershoot)[::-1])
     return float(min(low, bits)), float(max(high, bits))
+
+
+def gain_interval(
+    gain: float, paired: Floats, correction: PeakCorrection, confusion: Floats, confidence: float
+) -> tuple[float, float]:
+    """Return the interval of a difference between two peaks, from its `paired` bootstrap."""
+    error = max(float(paired.std(ddof=1)), _unseen_error(confusion) / 2)
+    reach = normal_quantile(confidence) * error
+    low = max(gain - reach, min(gain, 0))
+    return low, max(gain, min(max(gain, 0) + reach, correction.label_entropy))

@@ -2,23 +2,25 @@
 
 from __future__ import annotations
 
-import math
-import numbers
 from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..arguments import confidence_level, frozen, whole_number
-from ..resampling import MAX_PERMUTATIONS
+from ..arguments import frozen
 from ..results import SIGNIFICANCE_LEVEL, MetricInformation
 from ..runtime import Progress, start_job
 from ..trials import TrialsLike
-from .classifier import classify
-from .correction import MIN_SHUFFLES, PeakCorrection
-from .costs import best_cost, near_peak, peaks_at_edge
-from .interval import BOOTSTRAPS, confidence_interval, normal_quantile
-from .metric_input import metric_problem
+from .costs import COST_LIMITS, near_peak, peaks_at_edge
+from .interval import confidence_interval, normal_quantile
+from .metric_input import (
+    MetricName,
+    checked_options,
+    metric_name,
+    precomputed_problem,
+    trials_problem,
+)
+from .scan import Scan, scan_grid
 
 if TYPE_CHECKING:
     from ..arguments import Seed
@@ -29,7 +31,7 @@ def metric_information(
     q: ArrayLike | None = None,
     k: ArrayLike | None = None,
     *,
-    metric: str = "spike",
+    metric: MetricName = "spike",
     exponent: float = -2,
     permutations: int = 999,
     confidence: float | None = 0.95,
@@ -43,21 +45,24 @@ def metric_information(
     Each trial is assigned to the class whose other trials are nearest, and information is
     that of the confusion matrix (Victor & Purpura 1997): a lower bound on what the
     responses carry. The estimate and its p-value allow for the limited number of trials
-    and for having chosen the best q.
+    and for having chosen the best q and k.
 
     Parameters
     ----------
     trials : Trials
-        Labelled trials of one unit, with at least two classes of two trials. Trials that
-        were not observed are left out. With ``metric="precomputed"``, distances of shape
-        ``([q], trials, trials)``.
+        Labelled trials of any number of units, with at least two classes of two trials.
+        Trials in which a unit was not observed are left out. With ``metric="precomputed"``,
+        distances of shape ``([q], [k], trials, trials)``.
     q : float or sequence of float, optional
         Costs of moving a spike, in 1/s. By default 0 and 15 values that span the time
         scales of the window and the spikes.
-    k : None
-        The cost of changing a spike's unit, which one unit has no use for.
-    metric : {"spike", "interval", "precomputed"}
-        `victor_purpura`, `interval_distance`, or distances given in place of `trials`.
+    k : float or sequence of float, optional
+        Costs of changing a spike's unit; ignored for one unit. By default six values from 0
+        (the summed code) to 2 (labelled lines).
+    metric : {"spike", "interval", "van_rossum", "precomputed"}
+        `victor_purpura`, `interval_distance` (one unit only), `van_rossum` with
+        ``tau = 1 / q`` and ``mixing = 1 - k / 2``, or distances given in place of `trials`.
+        The functions themselves serve as names too.
     exponent : float
         The distance to a class is ``mean(d ** exponent) ** (1 / exponent)``. Negative
         values favour the nearest trials; 0 is the geometric mean.
@@ -91,72 +96,64 @@ def metric_information(
     >>> result.raw_curve
     array([0., 1., 1.])
     """
-    permutations = whole_number(permutations, "permutations", 0, MAX_PERMUTATIONS)
-    confidence = confidence_level(confidence)
-    if not isinstance(exponent, numbers.Real) or not math.isfinite(exponent):
-        raise ValueError(f"exponent must be a finite number, such as -2, not {exponent!r}")
-    problem = metric_problem(trials, q, k, metric, labels)
-    classes, shape = problem.classes, problem.shape
+    permutations, confidence, exponent = checked_options(permutations, confidence, exponent)
+    name = metric_name(metric)
+    if name == "precomputed":
+        problem = precomputed_problem(trials, q, k, labels)
+    else:
+        problem = trials_problem(trials, q, k, name, labels)
+    shape, axes = problem.shape, problem.axes
 
-    generator = np.random.default_rng(rng)
-    wanted = max(permutations, MIN_SHUFFLES)
-    shuffles = classes.permutations(wanted, generator)
-    if permutations and classes.arrangements() <= wanted + 1:
-        permutations = len(shuffles)
-    bootstraps = classes.bootstraps(BOOTSTRAPS if confidence or permutations else 0, generator)
-    members = np.vstack([classes.members, shuffles, bootstraps])
     with start_job("Metric information", threads, progress) as job:
-        plug_in, confusions = classify(problem.source, classes, members, float(exponent), job)
+        with_bootstrap = bool(confidence or permutations)
+        generator = np.random.default_rng(rng)
+        scan = scan_grid(problem, exponent, permutations, with_bootstrap, generator, job)
+    if permutations and scan.exhaustive:
+        permutations = len(scan.correction.plug_in) - 1
 
-    correction = PeakCorrection(plug_in[: 1 + len(shuffles)], classes.entropy)
-    curve, bootstrap = correction.curves[0], correction.corrected(plug_in[1 + len(shuffles) :])
-    costs = None if problem.q is None else problem.q.ravel()
-    best = int(curve.argmax()) if costs is None else best_cost(costs, curve)
-    undersampled = correction.is_undersampled(best)
+    correction, best, curve = scan.correction, scan.best, scan.curve
     p_value = correction.p_value(permutations) if permutations else None
-    informative = p_value is not None and p_value <= SIGNIFICANCE_LEVEL and not undersampled
-
+    informative = p_value is not None and p_value <= SIGNIFICANCE_LEVEL and not scan.undersampled
     interval = None
-    if confidence and not undersampled:
-        interval = confidence_interval(correction, best, confusions[best], bootstrap, confidence)
-    q_range = None
-    if informative and costs is not None and costs.min() < costs.max():
-        z = normal_quantile(confidence or 1 - SIGNIFICANCE_LEVEL)
-        near = costs[near_peak(curve, best, bootstrap, classes.entropy / members.shape[1], z)]
-        q_range = (float(near.min()), float(near.max()))
-    at_edge = costs is not None and peaks_at_edge(costs, curve)
-
-    notes = list(problem.notes)
-    if undersampled:
-        notes.append("shuffled labels look nearly as informative: record more trials of each class")
-    elif at_edge and (informative or p_value is None):
-        notes.append("the peak is at the edge of the q grid: widen the grid")
+    if confidence and not scan.undersampled:
+        interval = confidence_interval(correction, best, scan.confusion, scan.bootstrap, confidence)
+    ranges = _ranges(scan, confidence or 1 - SIGNIFICANCE_LEVEL) if informative else {}
+    edges = [axis for axis in axes if peaks_at_edge(axes[axis], curve, COST_LIMITS[axis])]
+    notes = scan.notes
+    if not scan.undersampled and (informative or p_value is None):
+        notes += tuple(f"the peak is at the edge of the {axis} grid: widen it" for axis in edges)
 
     return MetricInformation(
         method="metric",
-        bits=math.nan if undersampled else float(correction.selected(curve[best])),
-        raw_bits=float(plug_in[0, best]),
+        bits=scan.bits,
+        raw_bits=scan.raw_bits,
         confidence_interval=interval,
         confidence=confidence,
         p_value=p_value,
         permutations=permutations,
-        status="undersampled" if undersampled else "ok",
-        label_entropy=classes.entropy,
-        classes=classes.names,
-        n_trials=len(classes.of_trial),
-        units=problem.units,
-        window=problem.window,
-        notes=tuple(notes),
-        metric=metric,
-        exponent=float(exponent),
+        notes=notes,
+        **scan.common_fields(),
+        exponent=exponent,
         q=None if problem.q is None else frozen(problem.q),
-        raw_curve=frozen(plug_in[0].reshape(shape).copy()),
+        k=None if problem.k is None else frozen(problem.k),
+        raw_curve=frozen(correction.plug_in[0].reshape(shape).copy()),
         curve=frozen(curve.reshape(shape).copy()),
         chance_curve=frozen(correction.chance.reshape(shape)),
         chance_band=frozen(correction.chance_band(SIGNIFICANCE_LEVEL).reshape(2, *shape)),
         best_index=tuple(map(int, np.unravel_index(best, shape))),
-        best_q=None if costs is None else float(costs[best]),
-        q_range=q_range,
-        peak_at_edge=at_edge,
-        confusion=frozen(confusions[best].copy()),
+        q_range=ranges.get("q"),
+        k_range=ranges.get("k"),
+        peak_at_edge=bool(edges),
+        confusion=frozen(scan.confusion.copy()),
     )
+
+
+def _ranges(scan: Scan, confidence: float) -> dict[str, tuple[float, float]]:
+    """Return, for each cost that varies, the values that cannot be told from the peak."""
+    z = normal_quantile(confidence)
+    near = near_peak(scan.curve, scan.best, scan.bootstrap, scan.resolution, z)
+    return {
+        axis: (float(costs[near].min()), float(costs[near].max()))
+        for axis, costs in scan.problem.axes.items()
+        if costs.min() < costs.max()
+    }

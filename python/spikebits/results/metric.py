@@ -30,7 +30,7 @@ def format_seconds(seconds: float) -> str:
 class MetricInformation(Information):
     """Information read by classifying trials by their distances. Extends `Information`.
 
-    Curves have the shape of `q`.
+    Curves have the shape ``([q], [k])``: a sequence adds an axis, and a scalar adds none.
 
     Attributes
     ----------
@@ -40,6 +40,8 @@ class MetricInformation(Information):
         The power by which distances to a class are averaged.
     q : ndarray or None
         The costs tried, in 1/s; None for precomputed distances given without q.
+    k : ndarray or None
+        The costs of changing a spike's unit; None for one unit.
     raw_curve : ndarray
         Plug-in information, in bits. `raw_bits` is its value at the best q.
     curve : ndarray
@@ -57,6 +59,8 @@ class MetricInformation(Information):
     q_range : (float, float) or None
         The lowest and highest q that cannot be told from the peak. None without
         significant information, or with one q.
+    best_k, k_range
+        The same for k; None for one unit.
     peak_at_edge : bool
         Whether a better q may lie outside the grid.
     confusion : ndarray, shape (classes, classes)
@@ -66,15 +70,16 @@ class MetricInformation(Information):
     metric: str
     exponent: float
     q: Floats | None
-    k: Floats | None = None
+    k: Floats | None
     raw_curve: Floats
     curve: Floats
     chance_curve: Floats
     chance_band: Floats
     best_index: tuple[int, ...]
     best_q: float | None
-    best_k: float | None = None
+    best_k: float | None
     q_range: tuple[float, float] | None
+    k_range: tuple[float, float] | None
     peak_at_edge: bool
     confusion: Floats
 
@@ -92,6 +97,8 @@ class MetricInformation(Information):
 
     def plot(self, ax: Axes | None = None) -> Axes:
         """Draw information against q with its chance band, and the confusion matrix.
+
+        Over a grid of both q and k, information is drawn as a surface.
 
         Parameters
         ----------
@@ -115,19 +122,28 @@ class MetricInformation(Information):
 
     def _method_columns(self) -> dict[str, Any]:
         q_low, q_high = self.q_range or (math.nan, math.nan)
+        k_low, k_high = self.k_range or (math.nan, math.nan)
         return {
             "metric": self.metric,
             "best_q": or_nan(self.best_q),
             "q_low": q_low,
             "q_high": q_high,
+            "best_k": or_nan(self.best_k),
+            "k_low": k_low,
+            "k_high": k_high,
             "precision": or_nan(self.precision),
             "peak_at_edge": self.peak_at_edge,
         }
 
     def _method_summary(self) -> list[str]:
-        if self.best_q is None:
+        if self.k is None:
+            return self._timing_summary()
+        return [*self._timing_summary(), f"{'best ' * (self.k.size > 1)}k = {self.best_k:g}"]
+
+    def _timing_summary(self) -> list[str]:
+        if self.q is None:
             return []
-        if self.curve.size == 1:
+        if self.q.size == 1:
             return [f"q = {self.best_q:g}/s"]
         if self.precision is None or self.precision_range is None:
             return [f"best q = {self.best_q:g}/s", "no precision claimed"]

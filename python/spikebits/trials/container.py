@@ -438,6 +438,30 @@ class Trials:
         relabelled._labels = _optional_labels(labels, len(self))
         return relabelled
 
+    def with_spikes(self, times: ArrayLike, train: ArrayLike) -> Trials:
+        """Return the same trials and units holding other spikes.
+
+        Parameters
+        ----------
+        times : array
+            Seconds, in any order.
+        train : array of int
+            ``trial * n_units + unit`` for each spike, as from `train_of_spike`.
+
+        Examples
+        --------
+        >>> import spikebits as sb
+        >>> trials = sb.Trials([[0.1], [0.2]])
+        >>> trials.with_spikes(trials.times, [1, 1]).counts().ravel()
+        array([0, 2])
+        """
+        seconds = to_seconds(times, "times").ravel()
+        trains = _positions(train, "train", self._observed.size, len(seconds))
+        self._check_finite(seconds, trains)
+        changed = copy.copy(self)
+        changed._store(seconds, trains)
+        return changed
+
     def align(
         self,
         events: ArrayLike,

@@ -1,0 +1,39 @@
+// The distance of van Rossum (2001), with the mixing of units of Houghton and Sen (2008).
+#pragma once
+
+#include <memory>
+
+#include "kernels/distances/matrix.hpp"
+#include "runtime/isa.hpp"
+
+namespace spikebits {
+
+// Parameter p is the pair (tau[p], mixing[p]).
+std::unique_ptr<Metric> van_rossum_metric(const Trains& rows, const Trains& columns,
+                                          std::span<const double> tau,
+                                          std::span<const double> mixing);
+
+// A spike under one time constant. Exponentials are taken from the start of its epoch, which is
+// short enough for them not to overflow, so that a sweep needs none of its own.
+struct FilteredSpike {
+  double epoch, growth, decay;
+};
+
+// What is left of a trace after `elapsed` seconds. Cut off before slow, subnormal numbers arise.
+static inline double carried_over(double elapsed, double tau) {
+  return elapsed < 128 * tau ? __builtin_exp(-elapsed / tau) : 0;
+}
+
+// A spike of a tile in a sweep: its place among all spikes, and its row, or kLargestTileSide plus
+// its column.
+struct SweepEvent {
+  std::size_t spike;
+  std::size_t owner;
+};
+
+// For each spike, adds the filtered trains of the other side to products[owner][other].
+template <Isa>
+void sweep_products(const SweepEvent* events, std::size_t count, const FilteredSpike* spikes,
+                    double tau, double* products);
+
+}  // namespace spikebits

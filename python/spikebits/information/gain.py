@@ -1,0 +1,267 @@
+"""What timing adds to the count, and what unit identity adds to the pooled train."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ..arguments import frozen
+from ..distances.matrix import Grid
+from ..resampling import TIE_TOLERANCE, p_value, sequential_p_value
+from ..results import InformationGain
+from ..runtime import Job, Progress, start_job
+from ..trials import Trials, TrialsLike
+from .classifier import classify
+from .gain_nulls import count_strata, swapped_identities, swapped_trains
+from .interval import gain_interval
+from .metric_input import (
+    MetricName,
+    MetricProblem,
+    checked_options,
+    computed_source,
+    metric_name,
+    precomputed_problem,
+    trials_problem,
+)
+from .scan import Scan, scan_grid
+
+if TYPE_CHECKING:
+    from ..arguments import Seed
+
+# Below this share of trials whose counts recur, permuting labels among them has little power.
+_ENOUGH_MATCHED = 0.75
+
+
+class _Test(NamedTuple):
+    p_value: float | None = None
+    permutations: int = 0
+
+
+def timing_gain(
+    trials: TrialsLike,
+    q: ArrayLike | None = None,
+    k: ArrayLike | None = None,
+    *,
+    metric: MetricName = "spike",
+    exponent: float = -2,
+    permutations: int = 999,
+    confidence: float | None = 0.95,
+    labels: ArrayLike | None = None,
+    distances: ArrayLike | None = None,
+    rng: Seed = None,
+    threads: int | None = None,
+    progress: Progress = None,
+) -> InformationGain:
+    """Estimate and test what spike timing adds to the spike count.
+
+    The gain is metric-space information at the best q less that at q = 0. The test permutes
+    labels among trials of equal count, which is exact. In a population whose counts rarely
+    recur together, each unit's trains are instead exchanged among its trials of equal count.
+
+    Parameters
+    ----------
+    trials : Trials
+        Labelled trials of any number of units.
+    q : sequence of float, optional
+        Costs in 1/s, to which 0 is added. By default as for `metric_information`.
+    k, metric, exponent, confidence, labels, rng, threads, progress
+        As for `metric_information`.
+    permutations : int
+        The most relabellings or surrogates for the p-value; 0 switches the test off.
+    distances : ndarray, optional
+        The metric's distances for `trials`, `q` and `k`, if they are already at hand.
+
+    Returns
+    -------
+    InformationGain
+        With the gain as ``bits``, its ``confidence_interval`` and ``p_value``.
+
+    Examples
+    --------
+    >>> import spikebits as sb
+    >>> gain = sb.timing_gain(sb.simulate.latency().sample(20, rng=0), rng=0)
+    >>> gain.baseline_bits, gain.p_value
+    (0.0, 0.001)
+    """
+    permutations, confidence, exponent = checked_options(permutations, confidence, exponent)
+    problem, trials = _problem("q", trials, q, k, metric, labels, distances)
+    generator = np.random.default_rng(rng)
+    strata = count_strata(trials)
+    matched = np.count_nonzero(np.bincount(strata)[strata] > 1)
+    enough_matched = matched >= _ENOUGH_MATCHED * len(trials)
+
+    with start_job("Timing gain", threads, progress) as job:
+        if trials.n_units == 1 or enough_matched:
+            relabellings = problem.classes.permutations_within(strata, permutations, generator)
+            scan = scan_grid(problem, exponent, 0, bool(confidence), generator, job, relabellings)
+            peak, null = scan.shuffled[0].max(), scan.further.max(axis=1)
+            test = _Test(p_value(peak, null), permutations) if permutations else _Test()
+        else:
+            scan = scan_grid(problem, exponent, 0, bool(confidence), generator, job.step(0, 2))
+            surrogates = swapped_trains(trials, generator)
+            test = _test(scan, "q", trials, surrogates, exponent, permutations, job.step(1, 2))
+
+    result = _result("timing", "q", scan, test, confidence)
+    if permutations and trials.n_units == 1 and not enough_matched:
+        weak = f"only {matched} of {len(trials)} trials share their count, so the test is weak"
+        return replace(result, notes=(*result.notes, weak))
+    return result
+
+
+def identity_gain(
+    trials: TrialsLike,
+    q: ArrayLike | None = None,
+    k: ArrayLike | None = None,
+    *,
+    metric: MetricName = "spike",
+    exponent: float = -2,
+    permutations: int = 199,
+    confidence: float | None = 0.95,
+    labels: ArrayLike | None = None,
+    distances: ArrayLike | None = None,
+    rng: Seed = None,
+    threads: int | None = None,
+    progress: Progress = None,
+) -> InformationGain:
+    """Estimate and test what knowing which unit fired adds to the pooled train.
+
+    The gain is metric-space information at the best k less that at k = 0, each at its best
+    q. The test gives each pooled train the sequence of units of another trial, which keeps
+    every unit's overall rate, and compares the information of labelled lines.
+
+    Parameters
+    ----------
+    trials : Trials
+        Labelled trials of at least two units.
+    k : sequence of float, optional
+        Costs of changing a spike's unit, to which 0 is added. By default 0 to 2.
+    q, metric, exponent, confidence, labels, rng, threads, progress
+        As for `metric_information`.
+    permutations : int
+        The most surrogates for the p-value; 0 switches the test off. Each needs distances
+        of its own, so the test stops early once the p-value is plainly large.
+    distances : ndarray, optional
+        The metric's distances for `trials`, `q` and `k`, if they are already at hand.
+
+    Returns
+    -------
+    InformationGain
+        With the gain as ``bits``, its ``confidence_interval`` and ``p_value``.
+
+    Examples
+    --------
+    >>> import spikebits as sb
+    >>> sb.identity_gain(sb.simulate.labelled_line().sample(20, rng=0), rng=0).p_value
+    0.005
+    """
+    permutations, confidence, exponent = checked_options(permutations, confidence, exponent)
+    problem, trials = _problem("k", trials, q, k, metric, labels, distances)
+    generator = np.random.default_rng(rng)
+    with start_job("Identity gain", threads, progress) as job:
+        scan = scan_grid(problem, exponent, 0, bool(confidence), generator, job.step(0, 2))
+        surrogates = swapped_identities(trials, generator)
+        test = _test(scan, "k", trials, surrogates, exponent, permutations, job.step(1, 2))
+    return _result("identity", "k", scan, test, confidence)
+
+
+def _problem(
+    axis: str,
+    data: TrialsLike,
+    q: ArrayLike | None,
+    k: ArrayLike | None,
+    metric: MetricName,
+    labels: ArrayLike | None,
+    distances: ArrayLike | None,
+) -> tuple[MetricProblem, Trials]:
+    """Set up a grid on which the cost named by `axis` takes both 0 and other values."""
+    name = metric_name(metric)
+    if name == "precomputed":
+        raise ValueError("a gain needs the spikes: give the trials, and the matrices as distances=")
+    problem = trials_problem(data, q, k, name, labels)
+    trials, costs = problem.trials, {"q": problem.q, "k": problem.k}
+    assert trials is not None
+    varied = costs[axis]
+    if varied is None:
+        raise ValueError("the gain from identity needs at least two units, but there is one")
+    if not varied.any():
+        raise ValueError(f"{axis} must hold a value above 0, to compare with {axis} = 0")
+    if distances is not None:
+        if varied.all():
+            raise ValueError(f"distances must include those at {axis} = 0")
+        stored = precomputed_problem(distances, problem.q, problem.k, trials.labels)
+        return replace(problem, source=stored.source), trials
+    if varied.all():
+        costs[axis] = np.append(0, varied)
+        problem = replace(
+            trials_problem(trials, costs["q"], costs["k"], name, None), notes=problem.notes
+        )
+    return problem, trials
+
+
+def _test(
+    scan: Scan,
+    axis: str,
+    trials: Trials,
+    surrogates: Iterator[Trials],
+    exponent: float,
+    count: int,
+    job: Job,
+) -> _Test:
+    """Compare the plug-in peak with those of surrogates, at the k that take linear time."""
+    problem, plug_in = scan.problem, scan.shuffled[0]
+    no_gain = plug_in[problem.axes[axis] == 0].max() >= plug_in.max() - TIE_TOLERANCE
+    if not count or no_gain:
+        job.report(1)
+        return _Test(1.0 if count else None)
+    q = np.unique(problem.axes["q"])
+    if axis == "k":
+        grid = Grid.of(q, np.array([2.0]))
+    else:
+        # The ends of the caller's own grid, rounded to pooled or labelled lines.
+        grid = Grid.of(q[q > 0], np.unique(2.0 * (problem.axes["k"] > 0)))
+
+    def peak(data: Trials, step: int) -> float:
+        source, classes = computed_source(data, problem.metric, grid), problem.classes
+        found = classify(
+            source, classes, classes.members[None], exponent, job.step(step, count + 1)
+        )
+        return float(found.bits.max())
+
+    test = _Test(*sequential_p_value(peak(trials, 0), map(peak, surrogates, range(1, count + 1))))
+    job.report(1)
+    return test
+
+
+def _result(
+    method: str, axis: str, scan: Scan, test: _Test, confidence: float | None
+) -> InformationGain:
+    costs = scan.problem.axes[axis]
+    values = np.unique(costs)
+    peaks = np.array([scan.curve[costs == value].max() for value in values])
+    baseline, rest = scan.within(costs == 0), scan.within(costs > 0)
+    scan = baseline if baseline.undersampled else scan
+    bits = scan.bits - baseline.bits
+    interval = None
+    if confidence and not math.isnan(bits):
+        paired = rest.bootstrap[:, rest.best] - baseline.bootstrap[:, baseline.best]
+        interval = gain_interval(bits, paired, scan.correction, scan.confusion, confidence)
+    return InformationGain(
+        method=method,
+        bits=bits,
+        raw_bits=scan.raw_bits - baseline.raw_bits,
+        confidence_interval=interval,
+        confidence=confidence,
+        p_value=test.p_value,
+        permutations=test.permutations,
+        notes=scan.notes,
+        **scan.common_fields(),
+        total_bits=scan.bits,
+        baseline_bits=baseline.bits,
+        costs=frozen(values),
+        curve=frozen(peaks - peaks[0]),
+    )

@@ -1,0 +1,131 @@
+"""One run of the classifier over a grid of costs, and the estimate that follows from it."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from ..arguments import Booleans, Floats
+from ..resampling import Members
+from ..runtime import Job
+from .classifier import classify
+from .correction import MIN_SHUFFLES, PeakCorrection
+from .costs import best_point
+from .interval import BOOTSTRAPS
+from .metric_input import MetricProblem
+
+
+@dataclass(frozen=True)
+class Scan:
+    """Plug-in bits (resamples × points) of true, shuffled, bootstrapped and further labellings.
+
+    The peak is sought among `points`, which are positions in the problem's flat grid.
+    """
+
+    problem: MetricProblem
+    shuffled: Floats
+    bootstrapped: Floats
+    further: Floats
+    confusions: Floats
+    exhaustive: bool
+    points: Booleans
+
+    def within(self, points: Booleans) -> Scan:
+        """Return the scan that a grid of just these points would have given."""
+        return replace(self, points=points)
+
+    @cached_property
+    def correction(self) -> PeakCorrection:
+        """The true and shuffled labellings."""
+        return PeakCorrection(self.shuffled[:, self.points], self.problem.classes.entropy)
+
+    @cached_property
+    def bootstrap(self) -> Floats:
+        """The corrected curves of the bootstrap resamples."""
+        return self.correction.corrected(self.bootstrapped[:, self.points])
+
+    @property
+    def curve(self) -> Floats:
+        """The corrected curve of the true labels."""
+        return np.asarray(self.correction.curves[0])
+
+    @cached_property
+    def best(self) -> int:
+        """The position of the peak among `points`."""
+        return best_point(self.curve, (costs[self.points] for costs in self.problem.axes.values()))
+
+    @property
+    def confusion(self) -> Floats:
+        """The confusion matrix at the peak."""
+        return np.asarray(self.confusions[np.flatnonzero(self.points)[self.best]])
+
+    @cached_property
+    def undersampled(self) -> bool:
+        """Whether the trials are too few to give a number."""
+        return self.correction.is_undersampled(self.best)
+
+    @property
+    def bits(self) -> float:
+        """The estimate, corrected for sampling and for choosing the peak."""
+        peak = self.curve[self.best]
+        return math.nan if self.undersampled else float(self.correction.selected(peak))
+
+    @property
+    def raw_bits(self) -> float:
+        """The plug-in value at the peak."""
+        return float(self.correction.plug_in[0, self.best])
+
+    @property
+    def resolution(self) -> float:
+        """About what one trial's vote is worth, in bits."""
+        return self.problem.classes.entropy / len(self.problem.classes.of_trial)
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """What to say of the data."""
+        too_few = "shuffled labels look nearly as informative: record more trials of each class"
+        return self.problem.notes + (too_few,) * self.undersampled
+
+    def common_fields(self) -> dict[str, Any]:
+        """Return the fields that all results of a scan share."""
+        problem = self.problem
+        best = {axis: float(costs[self.points][self.best]) for axis, costs in problem.axes.items()}
+        return {
+            "status": "undersampled" if self.undersampled else "ok",
+            "label_entropy": problem.classes.entropy,
+            "classes": problem.classes.names,
+            "n_trials": len(problem.classes.of_trial),
+            "units": () if problem.trials is None else tuple(problem.trials.unit_ids.tolist()),
+            "window": None if problem.trials is None else problem.trials.window,
+            "metric": problem.metric,
+            "best_q": best.get("q"),
+            "best_k": best.get("k"),
+        }
+
+
+def scan_grid(
+    problem: MetricProblem,
+    exponent: float,
+    permutations: int,
+    with_bootstrap: bool,
+    rng: np.random.Generator,
+    job: Job,
+    further: Members | None = None,
+) -> Scan:
+    """Classify under every labelling in one pass, so that distances are computed once."""
+    classes = problem.classes
+    wanted = max(permutations, MIN_SHUFFLES)
+    parts = [
+        np.vstack([classes.members, classes.permutations(wanted, rng)]),
+        classes.bootstraps(BOOTSTRAPS * with_bootstrap, rng),
+    ]
+    members = np.vstack(parts if further is None else [*parts, further])
+    bits, confusions = classify(problem.source, classes, members, exponent, job)
+    shuffled, bootstrapped, rest = np.split(bits, np.cumsum([len(part) for part in parts]))
+    exhaustive = classes.arrangements() <= wanted + 1
+    points = np.ones(problem.source.n_parameters, bool)
+    return Scan(problem, shuffled, bootstrapped, rest, confusions, exhaustive, points)
