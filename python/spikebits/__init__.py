@@ -1,11 +1,11 @@
 """How many bits neurons carry, at what temporal precision, and how far to trust the number."""
 
-from . import plot, simulate
+from . import plot, simulate, surrogates
 from .batch import analyze
 from .distances import interval_distance, van_rossum, victor_purpura
-from .information import identity_gain, metric_information, timing_gain
+from .information import identity_gain, metric_information, redundancy, surrogate_test, timing_gain
 from .io import read
-from .results import Information, InformationGain, MetricInformation
+from .results import Information, InformationGain, MetricInformation, Redundancy, SurrogateTest
 from .runtime import TooLargeError, build_info, use_instruction_set
 from .trials import Trials
 
@@ -13,6 +13,8 @@ __all__ = [
     "Information",
     "InformationGain",
     "MetricInformation",
+    "Redundancy",
+    "SurrogateTest",
     "TooLargeError",
     "Trials",
     "analyze",
@@ -22,7 +24,10 @@ __all__ = [
     "metric_information",
     "plot",
     "read",
+    "redundancy",
     "simulate",
+    "surrogate_test",
+    "surrogates",
     "timing_gain",
     "use_instruction_set",
     "van_rossum",

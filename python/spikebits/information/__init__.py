@@ -2,5 +2,7 @@
 
 from .gain import identity_gain, timing_gain
 from .metric import metric_information
+from .redundancy import redundancy
+from .surrogate_test import surrogate_test
 
-__all__ = ["identity_gain", "metric_information", "timing_gain"]
+__all__ = ["identity_gain", "metric_information", "redundancy", "surrogate_test", "timing_gain"]

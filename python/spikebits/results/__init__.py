@@ -3,5 +3,14 @@
 from .gain import InformationGain
 from .information import SIGNIFICANCE_LEVEL, Information
 from .metric import MetricInformation
+from .redundancy import Redundancy
+from .surrogate import SurrogateTest
 
-__all__ = ["SIGNIFICANCE_LEVEL", "Information", "InformationGain", "MetricInformation"]
+__all__ = [
+    "SIGNIFICANCE_LEVEL",
+    "Information",
+    "InformationGain",
+    "MetricInformation",
+    "Redundancy",
+    "SurrogateTest",
+]

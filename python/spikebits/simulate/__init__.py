@@ -3,6 +3,7 @@
 from .latency_code import LatencyModel, latency
 from .model import Model
 from .phase_code import PhaseModel, phase
+from .population_code import PopulationModel, population
 from .rate_code import RateModel, labelled_line, null, rate
 from .simulated_recording import recording
 
@@ -10,11 +11,13 @@ __all__ = [
     "LatencyModel",
     "Model",
     "PhaseModel",
+    "PopulationModel",
     "RateModel",
     "labelled_line",
     "latency",
     "null",
     "phase",
+    "population",
     "rate",
     "recording",
 ]

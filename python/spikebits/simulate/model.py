@@ -151,6 +151,14 @@ def per_class(values: object, name: str, *, ndim: int = 1, lowest: float = -math
     return array
 
 
+def fraction(value: object, name: str) -> float:
+    """Return a number from 0 to 1."""
+    number = float(finite_values(value, name, ndim=0))
+    if not 0 <= number <= 1:
+        raise ValueError(f"{name} must be from 0 to 1, not {number:g}")
+    return number
+
+
 def positive(value: object, name: str) -> float:
     """Return a finite number above 0."""
     number = float(finite_values(value, name, ndim=0))

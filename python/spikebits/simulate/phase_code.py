@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..arguments import Floats, Integers
-from .model import Model, Spikes, finite_values, per_class, positive, require_room_for
+from .model import Model, Spikes, finite_values, fraction, per_class, positive, require_room_for
 from .true_information import (
     TrueInformation,
     finite_log,
@@ -37,7 +37,7 @@ class PhaseModel(Model):
     def count_bits(self) -> float:
         """The true information in the count: 0 if a trial holds a whole number of cycles."""
         # Rounding makes the means of whole cycles exactly equal.
-        return poisson_count_information(self._mean_counts().round(10)[:, None]).bits
+        return poisson_count_information(self.mean_counts().round(10)[:, None]).bits
 
     def respond(self, labels: Integers, generator: np.random.Generator) -> Spikes:
         """Draw the spikes of one trial for each entry of `labels`."""
@@ -50,18 +50,23 @@ class PhaseModel(Model):
         kept = generator.uniform(0, peak, len(trial)) < 1 + self.depth * np.cos(angle)
         return Spikes(times[kept], trial[kept], np.zeros_like(trial[kept]))
 
-    def _mean_counts(self) -> Floats:
+    def mean_counts(self) -> Floats:
+        """Return the expected number of spikes in a trial of each class."""
         speed, phases = 2 * math.pi * self.frequency, np.array(self.phases)
         swing: Floats = (np.sin(speed * self.duration - phases) + np.sin(phases)) / speed
         return self.rate * (self.duration + self.depth * swing)
 
-    def _draw_log_likelihood(self, labels: Integers, generator: np.random.Generator) -> Floats:
-        times, trial, _ = self.respond(labels, generator)
+    def log_likelihood(self, spikes: Spikes, n_trials: int) -> Floats:
+        """Return natural logs of the likelihood (classes × trials), up to a term per trial."""
+        times, trial, _ = spikes
         angle = 2 * math.pi * self.frequency * times
         cosine, sine = self.depth * np.cos(angle), self.depth * np.sin(angle)
         gains = (1 + cosine * math.cos(lag) + sine * math.sin(lag) for lag in self.phases)
-        at_spikes = [np.bincount(trial, finite_log(gain), len(labels)) for gain in gains]
-        return np.array(at_spikes, np.float64) - self._mean_counts().reshape(-1, 1)
+        at_spikes = [np.bincount(trial, finite_log(gain), n_trials) for gain in gains]
+        return np.array(at_spikes, np.float64) - self.mean_counts().reshape(-1, 1)
+
+    def _draw_log_likelihood(self, labels: Integers, generator: np.random.Generator) -> Floats:
+        return self.log_likelihood(self.respond(labels, generator), len(labels))
 
     def _compute_information(self) -> TrueInformation:
         values_per_trial = self.rate * self.duration + self.n_classes
@@ -78,8 +83,8 @@ def phase(
 ) -> PhaseModel:
     """Make a Poisson unit that fires at ``rate * (1 + depth * cos(2π frequency t − phase))``.
 
-    Its `bits` come from the exact posterior of 250,000 trials simulated with a fixed seed;
-    `bits_error` is their standard error.
+    Its `bits` come from the exact posterior of up to 250,000 trials simulated with a fixed
+    seed; `bits_error` is their standard error.
 
     Parameters
     ----------
@@ -105,13 +110,10 @@ def phase(
     >>> round(model.bits, 2), model.count_bits
     (0.95, 0.0)
     """
-    depth = float(finite_values(depth, "depth", ndim=0))
-    if not 0 <= depth <= 1:
-        raise ValueError(f"depth must be from 0 to 1, not {depth:g}")
     return PhaseModel(
         name="phase",
         rate=float(finite_values(rate, "rate", ndim=0, lowest=0)),
-        depth=depth,
+        depth=fraction(depth, "depth"),
         frequency=positive(frequency, "frequency"),
         phases=tuple(per_class(phases, "phases").tolist()),
         duration=positive(duration, "duration"),

@@ -11,6 +11,9 @@ import numpy as np
 from ..arguments import Floats, Integers
 
 _SIMULATED_TRIALS = 250_000
+# Large populations get fewer trials, and a larger standard error, rather than take minutes.
+_SIMULATED_VALUES = 10_000_000
+_FEWEST_TRIALS = 2_000
 _VALUES_PER_BATCH = 200_000
 _MAX_SUMMED_TERMS = 8_000_000
 # The log of 0, kept finite so that it vanishes when multiplied by a count of 0.
@@ -45,7 +48,9 @@ def simulated_information(
 ) -> TrueInformation:
     """Average `bits_learned` over simulated trials. The seed is fixed, so the value is too."""
     generator = np.random.default_rng(0)
-    labels = np.arange(_SIMULATED_TRIALS) % n_classes
+    affordable = max(_SIMULATED_VALUES / values_per_trial, _FEWEST_TRIALS)
+    repeats = math.ceil(min(_SIMULATED_TRIALS, affordable) / n_classes)
+    labels = np.tile(np.arange(n_classes), repeats)
     n_batches = min(len(labels), math.ceil(len(labels) * values_per_trial / _VALUES_PER_BATCH))
     batches = np.array_split(labels, n_batches)
     bits = np.concatenate([bits_learned(draw_log_likelihood(part, generator)) for part in batches])

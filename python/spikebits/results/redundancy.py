@@ -1,0 +1,275 @@
+"""The information of a group of units, set against that of its members."""
+
+from __future__ import annotations
+
+import math
+import numbers
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, Literal
+
+import numpy as np
+
+from ..arguments import Floats, frozen
+from .information import SIGNIFICANCE_LEVEL, Information, or_nan
+
+if TYPE_CHECKING:
+    import pandas as pd
+    from matplotlib.axes import Axes
+
+# Fewer bits than this are rounding error.
+_NO_BITS = 1e-10
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class Redundancy:
+    """Whether units together carry more or less than the sum of what each does alone.
+
+    Attributes
+    ----------
+    joint : Information or float
+        The estimate for the units together.
+    singles : tuple of Information or float
+        The estimate for each unit alone.
+    units : tuple
+        The ids of the units.
+    method : str or None
+        The information method, if known.
+    input_notes : tuple of str
+        What was done to the trials; `notes` starts with these.
+    """
+
+    joint: Information | float
+    singles: tuple[Information | float, ...]
+    units: tuple[Any, ...]
+    method: str | None = None
+    input_notes: tuple[str, ...] = ()
+
+    @classmethod
+    def from_bits(
+        cls,
+        joint: Information | float,
+        singles: Iterable[Information | float],
+        *,
+        units: Iterable[Any] | None = None,
+    ) -> Redundancy:
+        """Compare values from anywhere. Plain numbers are taken as exact.
+
+        Parameters
+        ----------
+        joint : float or Information
+            Bits of the units together.
+        singles : sequence of float or Information
+            Bits of each of two or more units alone.
+        units : sequence, optional
+            Their ids. By default 0, 1, 2, …
+
+        Returns
+        -------
+        Redundancy
+
+        Examples
+        --------
+        >>> import spikebits as sb
+        >>> print(sb.Redundancy.from_bits(0.75, [0.5, 0.5]))
+        synergy -0.250 bits: 0.750 together against 1.000 summed, ratio 0.75, redundancy index 0.50
+        """
+        if not np.iterable(singles):
+            raise TypeError(f"singles must be a sequence with each unit's bits, not {singles!r}")
+        parts = tuple(_checked(single, "each of singles") for single in singles)
+        if len(parts) < 2:
+            raise ValueError(f"singles must hold at least two units' bits, not {len(parts)}")
+        ids = tuple(range(len(parts)) if units is None else units)
+        if len(ids) != len(parts):
+            raise ValueError(f"units has {len(ids)} ids for {len(parts)} singles")
+        method = joint.method if isinstance(joint, Information) else None
+        return cls(joint=_checked(joint, "joint"), singles=parts, units=ids, method=method)
+
+    @property
+    def joint_bits(self) -> float:
+        """The information of the units together."""
+        return _bits(self.joint)
+
+    @property
+    def unit_bits(self) -> Floats:
+        """The information of each unit alone, in bits."""
+        return frozen(np.array([_bits(single) for single in self.singles]))
+
+    @property
+    def summed_bits(self) -> float:
+        """The sum of `unit_bits`."""
+        return float(self.unit_bits.sum())
+
+    @property
+    def synergy(self) -> float:
+        """The joint less the summed information, in bits."""
+        return self.joint_bits - self.summed_bits
+
+    @property
+    def redundancy(self) -> float:
+        """The summed less the joint information, in bits."""
+        return self.summed_bits - self.joint_bits
+
+    @property
+    def ratio(self) -> float:
+        """The joint over the summed information; NaN unless the sum can be told from zero."""
+        if self.summed_bits > _NO_BITS and _are_informative(self.singles, at_least=1):
+            return self.joint_bits / self.summed_bits
+        return math.nan
+
+    @property
+    def index(self) -> float:
+        """The redundancy index: 0 if informations add, 1 if the best unit carries everything.
+
+        It is `redundancy` over the summed bits of all but the best unit, and NaN unless
+        those can be told from zero.
+        """
+        others = self.summed_bits - float(self.unit_bits.max())
+        if others > _NO_BITS and _are_informative(self.singles, at_least=2):
+            return self.redundancy / others
+        return math.nan
+
+    @property
+    def confidence(self) -> float | None:
+        """The level of `confidence_interval`: the lowest among the parts' intervals."""
+        levels = [
+            part.confidence if isinstance(part, Information) and part.confidence_interval else None
+            for part in (self.joint, *self.singles)
+        ]
+        return None if None in levels else min(level for level in levels if level)
+
+    @property
+    def confidence_interval(self) -> tuple[float, float] | None:
+        """Limits of `synergy` in bits, or None unless every part has an interval.
+
+        The parts share trials, so their errors are correlated. Adding their margins in
+        full allows for any correlation, and errs on the wide side.
+        """
+        limits = _intervals((self.joint, *self.singles))
+        if limits is None:
+            return None
+        low, high = limits[0] - limits[1:, ::-1].sum(0)
+        return float(low), float(high)
+
+    @property
+    def status(self) -> Literal["ok", "undersampled"]:
+        """Undersampled if any part is, which leaves the comparisons NaN."""
+        return "undersampled" if math.isnan(self.synergy) else "ok"
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """What to know before quoting the numbers."""
+        notes = list(self.input_notes)
+        if self.status == "undersampled":
+            names = ["the group", *(f"unit {unit}" for unit in self.units)]
+            bits = [self.joint_bits, *self.unit_bits]
+            short = [name for name, one in zip(names, bits, strict=True) if math.isnan(one)]
+            listed = ", ".join(short[:4]) + ", …" * (len(short) > 4)
+            return (*notes, f"too few trials for {listed}")
+        if math.isnan(self.ratio):
+            notes.append("no ratio or index: the units' own information cannot be told from zero")
+        elif math.isnan(self.index):
+            notes.append("no index: information beyond the best unit's cannot be told from zero")
+        if any(map(_is_large_but_insignificant, (self.joint, *self.singles))):
+            return (*notes, "a large estimate is no better than chance: do not trust the synergy")
+        ceiling = self.joint.label_entropy if isinstance(self.joint, Information) else math.inf
+        if self.summed_bits > ceiling + _NO_BITS:
+            notes.append(f"the labels hold only {ceiling:.3g} bits, which forces redundancy")
+        return tuple(notes)
+
+    def to_frame(self) -> pd.DataFrame:
+        """Return the comparison as a DataFrame of one row; the interval is the synergy's."""
+        import pandas as pd
+
+        low, high = self.confidence_interval or (math.nan, math.nan)
+        row = {
+            "unit": "+".join(map(str, self.units)),
+            "method": self.method,
+            "joint_bits": self.joint_bits,
+            "summed_bits": self.summed_bits,
+            "best_unit_bits": float(self.unit_bits.max()),
+            "synergy": self.synergy,
+            "ci_low": low,
+            "ci_high": high,
+            "confidence": or_nan(self.confidence),
+            "redundancy": self.redundancy,
+            "ratio": self.ratio,
+            "redundancy_index": self.index,
+            "status": self.status,
+            "notes": "; ".join(self.notes),
+        }
+        return pd.DataFrame([row])
+
+    def plot(self, ax: Axes | None = None) -> Axes:
+        """Draw the bits of each unit, their sum and the bits of the units together.
+
+        Parameters
+        ----------
+        ax : matplotlib.axes.Axes, optional
+            Where to draw. By default a new figure.
+
+        Returns
+        -------
+        matplotlib.axes.Axes
+
+        Examples
+        --------
+        >>> import spikebits as sb
+        >>> sb.Redundancy.from_bits(0.75, [0.5, 0.5]).plot().get_ylabel()
+        'Information (bits)'
+        """
+        from ..plot.redundancy import plot_redundancy
+
+        return plot_redundancy(self, ax)
+
+    def __str__(self) -> str:
+        if self.status == "undersampled":
+            return "; ".join(["undersampled", *self.notes])
+        text = f"synergy {self.synergy:z.3f} bits"
+        if self.confidence_interval and self.confidence:
+            low, high = self.confidence_interval
+            text += f" ({100 * self.confidence:g}% interval {low:z.3f} to {high:z.3f})"
+        text += f": {self.joint_bits:z.3f} together against {self.summed_bits:z.3f} summed"
+        for name, value in [("ratio", self.ratio), ("redundancy index", self.index)]:
+            text += "" if math.isnan(value) else f", {name} {value:z.2f}"
+        return "; ".join([text, *self.notes])
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__}: {self}>"
+
+
+def _checked(part: object, name: str) -> Information | float:
+    if isinstance(part, Information):
+        return part
+    if not isinstance(part, numbers.Real):
+        raise TypeError(f"{name} must be a number of bits or an Information, not {part!r}")
+    if math.isinf(part):
+        raise ValueError(f"{name} must be finite, not {part}")
+    return float(part)
+
+
+def _bits(part: Information | float) -> float:
+    return part.bits if isinstance(part, Information) else part
+
+
+def _is_large_but_insignificant(part: Information | float) -> bool:
+    """Spot a classifier that is reliably wrong, as on identical responses in equal shares."""
+    if not isinstance(part, Information) or part.p_value is None:
+        return False
+    return not part.significant and part.bits > part.label_entropy / 2
+
+
+def _intervals(parts: Sequence[Information | float]) -> Floats | None:
+    limits = [part.confidence_interval if isinstance(part, Information) else None for part in parts]
+    return None if None in limits else np.array(limits)
+
+
+def _are_informative(singles: Sequence[Information | float], at_least: int) -> bool:
+    """Tell whether that many units carry information, by their tests or else their intervals."""
+    p_values = [one.p_value for one in singles if isinstance(one, Information) and one.p_value]
+    if len(p_values) == len(singles):
+        # Simes' test on all but the strongest allows for having looked at every unit.
+        rest = np.sort(p_values)[at_least - 1 :]
+        return bool((rest <= SIGNIFICANCE_LEVEL * (np.arange(1, len(rest) + 1) / len(rest))).any())
+    limits = _intervals(singles)
+    return limits is None or int(np.count_nonzero(limits[:, 0] > 0)) >= at_least
