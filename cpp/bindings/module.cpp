@@ -6,4 +6,5 @@ PYBIND11_MODULE(_core, module) {
   bind_spikes(module);
   bind_distances(module);
   bind_clustering(module);
+  bind_geometry(module);
 }

@@ -3,17 +3,28 @@
 from . import plot, simulate, surrogates
 from .batch import analyze
 from .distances import interval_distance, van_rossum, victor_purpura
+from .geometry import mds, representational_similarity
 from .information import identity_gain, metric_information, redundancy, surrogate_test, timing_gain
 from .io import read
-from .results import Information, InformationGain, MetricInformation, Redundancy, SurrogateTest
+from .results import (
+    Embedding,
+    Information,
+    InformationGain,
+    MetricInformation,
+    Redundancy,
+    RepresentationalSimilarity,
+    SurrogateTest,
+)
 from .runtime import TooLargeError, build_info, use_instruction_set
 from .trials import Trials
 
 __all__ = [
+    "Embedding",
     "Information",
     "InformationGain",
     "MetricInformation",
     "Redundancy",
+    "RepresentationalSimilarity",
     "SurrogateTest",
     "TooLargeError",
     "Trials",
@@ -21,10 +32,12 @@ __all__ = [
     "build_info",
     "identity_gain",
     "interval_distance",
+    "mds",
     "metric_information",
     "plot",
     "read",
     "redundancy",
+    "representational_similarity",
     "simulate",
     "surrogate_test",
     "surrogates",

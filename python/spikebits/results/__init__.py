@@ -1,6 +1,7 @@
 """What estimators return."""
 
 from .gain import InformationGain
+from .geometry import Embedding, RepresentationalSimilarity
 from .information import SIGNIFICANCE_LEVEL, Information
 from .metric import MetricInformation
 from .redundancy import Redundancy
@@ -8,9 +9,11 @@ from .surrogate import SurrogateTest
 
 __all__ = [
     "SIGNIFICANCE_LEVEL",
+    "Embedding",
     "Information",
     "InformationGain",
     "MetricInformation",
     "Redundancy",
+    "RepresentationalSimilarity",
     "SurrogateTest",
 ]

@@ -1,0 +1,52 @@
+"""The largest eigenvalues of a symmetric matrix, without finding the rest."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from ..arguments import Floats
+
+_MOST_POINTS_SOLVED_WHOLE = 200
+_SPARE_VECTORS = 2
+_RESIDUAL = 1e-12
+
+
+def leading_eigenpairs(matrix: Floats, count: int) -> tuple[Floats, Floats]:
+    """Return up to `count` eigenvalues, descending, and their eigenvectors as columns."""
+    size = len(matrix)
+    if size <= _MOST_POINTS_SOLVED_WHOLE or 20 * count > size:
+        values, vectors = np.linalg.eigh(matrix)
+    else:
+        values, vectors = _block_lanczos(matrix, count) or np.linalg.eigh(matrix)
+    return values[::-1][:count], vectors[:, ::-1][:, :count]
+
+
+def _block_lanczos(matrix: Floats, count: int) -> tuple[Floats, Floats] | None:
+    """Return the top `count` eigenpairs, ascending, or None once a full solution is cheaper.
+
+    A block finds repeated eigenvalues, which stimuli on a ring give and one vector can miss.
+    """
+    size, width = len(matrix), count + _SPARE_VECTORS
+    most = size // 3
+    basis, images = np.empty((2, most, size))
+    projected = np.zeros((most, most))
+    block = np.random.default_rng(0).standard_normal((width, size))
+    next_check = 0
+    for stop in range(width, most + 1, width):
+        start = stop - width
+        # Repeated, because a block that the basis nearly spans leaves only rounding errors.
+        for _ in range(3):
+            block = np.linalg.qr((block - block @ basis[:start].T @ basis[:start]).T)[0].T
+        basis[start:stop] = block
+        images[start:stop] = block = block @ matrix
+        projected[start:stop, :stop] = block @ basis[:stop].T
+        if stop < next_check:
+            continue
+        next_check = stop + stop // 8
+        values, weights = np.linalg.eigh(projected[:stop, :stop])
+        top = weights[:, -count:].T
+        vectors = top @ basis[:stop]
+        residual = top @ images[:stop] - values[-count:, None] * vectors
+        if np.linalg.norm(residual) <= _RESIDUAL * np.abs(values).max():
+            return values[-count:], vectors.T
+    return None
