@@ -39,6 +39,9 @@ def made_up(q=(0, 1, 4, 16, 64, 256), classes=("a", "b", "c"), **changes):
         "best_index": best,
         "best_q": float(q[best]),
         "q_range": None,
+        "k": None,
+        "best_k": None,
+        "k_range": None,
         "peak_at_edge": False,
         "confusion": np.triu(np.ones((len(classes),) * 2)) + 5 * np.eye(len(classes)),
     }

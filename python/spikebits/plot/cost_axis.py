@@ -1,4 +1,4 @@
-"""An axis for the cost q: logarithmic, with places for 0 and infinity and a scale of 2/q."""
+"""Axes for the costs q and k."""
 
 from __future__ import annotations
 
@@ -14,13 +14,42 @@ from .panels import size_in_points
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
+K_LABEL = "Cost k of changing unit"
 _POINTS_PER_TICK = 38
 
 
-class CostAxis:
-    """Where each q is drawn. Finite values keep their own coordinate."""
+def cost_name(cost: float) -> str:
+    """Write a cost to three digits."""
+    return f"{float(f'{cost:.3g}'):g}".replace("inf", "∞")
 
-    def __init__(self, q: Floats) -> None:
+
+def q_label(metric: str) -> str:
+    """Return the title of an axis of q."""
+    return "q = 1/τ (1/s)" if metric == "van_rossum" else "Cost q (1/s)"
+
+
+class UnitCostAxis:
+    """Where each k is drawn: on a linear scale, which ends where larger k change nothing."""
+
+    def __init__(self, k: Floats) -> None:
+        self._last = max(2.0, float(k[np.isfinite(k)].max(initial=0)))
+
+    def position(self, k: Floats | float) -> Floats:
+        """Return the x coordinate of each k."""
+        return np.asarray(np.minimum(k, self._last))
+
+    def apply(self, ax: Axes) -> None:
+        """Give `ax` this scale."""
+        ax.set_xlim(-0.05 * self._last, 1.05 * self._last)
+        ax.locator_params(axis="x", nbins=5)
+        ax.set_xlabel(f"{K_LABEL} (0 pools, 2 keeps apart)")
+
+
+class CostAxis:
+    """Where each q is drawn: on a logarithmic scale, with places for 0 and infinity."""
+
+    def __init__(self, q: Floats, metric: str = "spike") -> None:
+        self._metric = metric
         inner = q[(q > 0) & np.isfinite(q)]
         self._has_inner = bool(inner.size)
         self._has_zero, self._has_infinity = bool((q == 0).any()), bool(np.isinf(q).any())
@@ -35,24 +64,30 @@ class CostAxis:
         return np.asarray(np.minimum(q, self._high * 10**self._gap))
 
     def apply(self, ax: Axes) -> None:
-        """Give `ax` this scale, and a second axis on top that reads 2/q."""
+        """Give `ax` this scale, and a second axis on top that reads in seconds."""
         most = max(2, int(size_in_points(ax)[0] / _POINTS_PER_TICK))
         costs = self._with_ends(self._round_values(self._low, self._high, most))
         self._scale(ax)
         ax.set_xticks(self.position(costs), [f"{q:g}".replace("inf", "∞") for q in costs])
-        ax.set_xlabel("Cost q (1/s)")
+        ax.set_xlabel(q_label(self._metric))
 
         # A secondary_xaxis would not follow a symlog scale.
         top = ax.inset_axes((0, 0, 1, 1), frameon=False, navigate=False)
         self._scale(top)
         ax.callbacks.connect("xlim_changed", lambda _: top.set_xlim(ax.get_xlim()))
-        costs = self._with_ends(2 / self._round_values(2 / self._high, 2 / self._low, most)[::-1])
-        names = ["∞" if q == 0 else "0" if q == math.inf else format_seconds(2 / q) for q in costs]
+        span, meaning = 2, "Temporal precision 2/q"
+        if self._metric == "van_rossum":
+            span, meaning = 1, "Time constant τ"
+        seconds = self._round_values(span / self._high, span / self._low, most)
+        costs = self._with_ends(span / seconds[::-1])
+        names = [
+            "∞" if q == 0 else "0" if q == math.inf else format_seconds(span / q) for q in costs
+        ]
         top.yaxis.set_visible(False)
         top.xaxis.tick_top()
         top.xaxis.set_label_position("top")
         top.set_xticks(self.position(costs), names, fontsize="small")
-        top.set_xlabel("Temporal precision 2/q", fontsize="small")
+        top.set_xlabel(meaning, fontsize="small")
 
         if self._has_inner:
             places = [self._low / 2] * self._has_zero

@@ -9,17 +9,18 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ..arguments import Floats
-from ..results import Information, MetricInformation
+from ..results import MetricInformation
 from .confusion import plot_confusion
-from .cost_axis import CostAxis
-from .panels import BLUE, GREY, VERMILION, new_axes, size_in_points, split_off_right
+from .cost_axis import CostAxis, UnitCostAxis, cost_name
+from .estimate import draw_estimate, headline, legend_above_data, legend_share
+from .panels import BLUE, GREY, new_axes, split_off_right
+from .surface import draw_surface
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 _CHANCE_COLOUR = "#00000022"
 _PEAK_COLOUR = "#E69F0026"
-_LEGEND_POINTS_PER_ROW = 13
 
 
 def plot_metric_information(
@@ -28,7 +29,12 @@ def plot_metric_information(
     """Draw information against q with its chance band, and the confusion matrix beside it.
 
     The x coordinate is q in 1/s, on a logarithmic scale with places for 0 and infinity.
-    The top axis gives the temporal precision 2/q.
+    The top axis gives the temporal precision 2/q, or the van Rossum time constant 1/q.
+    With one q and several k, the curve is against k.
+
+    Over several of both, information is a heat map with a row per k. It marks the peak, the
+    ranges of q and k that cannot be told from it, and the cells within the chance band.
+    On 3-D axes it is a surface.
 
     Parameters
     ----------
@@ -36,6 +42,7 @@ def plot_metric_information(
         From `spikebits.metric_information`.
     ax : matplotlib.axes.Axes or a pair of them, optional
         One is split in two; a pair takes the curve and the matrix. By default a new figure.
+        Only a grid of q and k can take 3-D axes.
 
     Returns
     -------
@@ -49,39 +56,60 @@ def plot_metric_information(
     >>> sb.plot.plot_metric_information(result).get_ylabel()
     'Information (bits)'
     """
-    curve_ax, matrix_ax = _two_axes(ax)
-    _draw_curves(result, curve_ax)
+    curve_ax, matrix_ax = _two_axes(ax, allow_3d=_varies(result.q) and _varies(result.k))
+    q, k = result.q, result.k
+    if q is not None and k is not None and _varies(q) and _varies(k):
+        draw_surface(result, q, k, curve_ax)
+    else:
+        _draw_curves(result, curve_ax)
     plot_confusion(result.confusion, result.classes, matrix_ax)
+    best = []
     if result.best_q is not None:
-        best_q = f"{float(f'{result.best_q:.3g}'):g}/s" if result.best_q < math.inf else "∞"
-        matrix_ax.set_title(f"{matrix_ax.get_title()} at q = {best_q}", fontsize="medium")
+        best.append(f"q = {cost_name(result.best_q)}" + "/s" * (result.best_q < math.inf))
+    if result.best_k is not None:
+        best.append(f"k = {cost_name(result.best_k)}")
+    if best:
+        matrix_ax.set_title(f"{matrix_ax.get_title()} at {', '.join(best)}", fontsize="medium")
     return curve_ax
 
 
-def _two_axes(ax: Axes | Iterable[Axes] | None) -> tuple[Axes, Axes]:
+def _varies(costs: Floats | None) -> bool:
+    return costs is not None and bool(costs.min() < costs.max())
+
+
+def _two_axes(ax: Axes | Iterable[Axes] | None, allow_3d: bool) -> tuple[Axes, Axes]:
     from matplotlib.axes import Axes
 
     ax = new_axes(9, 4) if ax is None else ax
-    if isinstance(ax, Axes):
-        return ax, split_off_right(ax, 0.38)
-    pair = list(ax) if isinstance(ax, Iterable) else []
-    if len(pair) != 2 or not all(isinstance(one, Axes) for one in pair):
+    given = list(ax) if isinstance(ax, Iterable) else [ax]
+    if len(given) != 1 + isinstance(ax, Iterable) or not all(isinstance(a, Axes) for a in given):
         raise TypeError("ax must be one Matplotlib Axes, or two: for the curve and the matrix")
-    return pair[0], pair[1]
+    if given[0].name == "3d" and not allow_3d:
+        raise ValueError("3-D axes need several values of both q and k; pass ordinary axes")
+    return given[0], given[1] if given[1:] else split_off_right(given[0], 0.38)
+
+
+def _x_axis(result: MetricInformation, ax: Axes) -> tuple[Floats, Floats | None]:
+    """Set up the axis. Return the place of each point, and of the range around the peak."""
+    size = result.curve.size
+    axis: CostAxis | UnitCostAxis
+    if result.k is not None and _varies(result.k):
+        axis, near = UnitCostAxis(result.k), result.k_range
+        costs = np.tile(result.k, size // result.k.size)
+    elif result.q is not None:
+        axis, near = CostAxis(result.q.ravel(), result.metric), result.q_range
+        costs = np.repeat(result.q, size // result.q.size)
+    else:
+        x = np.arange(size, dtype=float)
+        ax.set(xlim=(-0.5, size - 0.5), xlabel="Distance matrix")
+        ax.set_xticks(x[:: math.ceil(size / 8)] if size > 1 else [])
+        return x, None
+    axis.apply(ax)
+    return axis.position(costs), None if near is None else axis.position(np.array(near))
 
 
 def _draw_curves(result: MetricInformation, ax: Axes) -> None:
-    peak_range = None
-    if result.q is None:
-        x: Floats = np.arange(result.curve.size, dtype=float)
-        ax.set(xlim=(-0.5, len(x) - 0.5), xlabel="Distance matrix")
-        ax.set_xticks(x[:: math.ceil(len(x) / 8)] if len(x) > 1 else [])
-    else:
-        costs = CostAxis(result.q.ravel())
-        costs.apply(ax)
-        x = costs.position(result.q.ravel())
-        if result.q_range is not None:
-            peak_range = costs.position(np.array(result.q_range))
+    x, peak_range = _x_axis(result, ax)
     best_x = x.reshape(result.curve.shape)[result.best_index]
     order = np.argsort(x)
     x = x[order]
@@ -97,53 +125,10 @@ def _draw_curves(result: MetricInformation, ax: Axes) -> None:
         else:
             ax.vlines(x[0], low[0], high[0], linewidth=9, **band)
     if peak_range is not None and peak_range[0] < peak_range[1]:
-        (left, right), top = peak_range, 1 - _legend_share(ax, entries=5)
+        (left, right), top = peak_range, 1 - legend_share(ax, entries=5)
         ax.axvspan(left, right, ymax=top, fc=_PEAK_COLOUR, zorder=0, label="as good as the peak")
-    _draw_estimate(result, best_x, ax)
+    draw_estimate(result, best_x, ax)
 
     ax.set_ylabel("Information (bits)")
     ax.set_title(headline(result), fontsize="medium")
-    _legend_above_data(ax)
-
-
-def _draw_estimate(result: MetricInformation, x: float, ax: Axes) -> None:
-    label = "estimate"
-    if result.confidence_interval and result.confidence:
-        label += f", {100 * result.confidence:g}% interval"
-        ax.plot([x, x], result.confidence_interval, "_-", color=VERMILION, ms=7, mew=1.5, zorder=4)
-    if math.isfinite(result.bits):
-        ax.plot(x, result.bits, "D", color=VERMILION, mec="white", ms=7, zorder=5, label=label)
-
-
-def _legend_columns(ax: Axes) -> int:
-    return 2 if size_in_points(ax)[0] > 210 else 1
-
-
-def _legend_share(ax: Axes, entries: int) -> float:
-    """Return the fraction of the height of `ax` that its legend takes."""
-    rows = math.ceil(entries / _legend_columns(ax))
-    return min(0.5, (rows + 0.5) * _LEGEND_POINTS_PER_ROW / size_in_points(ax)[1])
-
-
-def _legend_above_data(ax: Axes) -> None:
-    legend = ax.legend(
-        loc="upper left",
-        ncols=_legend_columns(ax),
-        fontsize="small",
-        frameon=False,
-        columnspacing=1,
-        labelspacing=0.25,
-        handlelength=1.6,
-        borderaxespad=0.2,
-    )
-    share = _legend_share(ax, len(legend.get_texts()))
-    bottom, top = ax.get_ylim()
-    ax.set_ylim(bottom, bottom + (top - bottom) / (1 - share))
-
-
-def headline(result: Information) -> str:
-    """Return the estimate, its interval and its p-value in a few words."""
-    text = f"{result.bits:z.2f} bits" if result.status == "ok" else result.status
-    if result.status == "ok" and result.confidence_interval:
-        text += " ({:z.2f} to {:z.2f})".format(*result.confidence_interval)
-    return text if result.p_value is None else f"{text}, p = {result.p_value:.3g}"
+    legend_above_data(ax)

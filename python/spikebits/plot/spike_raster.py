@@ -29,8 +29,8 @@ def raster(trials: TrialsLike, unit: Any = None, ax: Axes | None = None) -> Axes
     ----------
     trials : Trials or sequence of spike trains
         Times in seconds.
-    unit : id, optional
-        The unit to draw. By default all, one below the other.
+    unit : id or sequence of ids, optional
+        The units to draw, one below the other. By default all.
     ax : matplotlib.axes.Axes, optional
         Where to draw. By default a new figure.
 
