@@ -97,6 +97,42 @@ def test_options_reach_the_analysis(analyze, time_unit):
     assert json.loads(Path("out/manifest.json").read_text())["run"]["exponent"] == 1
 
 
+def test_groups_and_gains(analyze):
+    options = "--units each --group 9,7 --k 0 1 2 --method metric,timing,identity --out out"
+    printed = analyze(*options.split(), *QUICK, status=3).out
+    table = pd.read_csv("out/results.csv").set_index(["unit", "method"])
+    assert table["status"].tolist() == ["ok", "ok", "skipped"] * 2 + ["ok"] * 3
+    gain = table.loc[("7+9", "timing"), "bits"]
+    assert gain == pytest.approx(1, abs=0.1)
+    assert ["7+9", "timing", "gain", f"+{gain:.3f}"] in [
+        s.split()[:4] for s in printed.splitlines()
+    ]
+    assert "best k" in printed
+
+    curves = pd.read_csv("out/curves.csv").query("unit == '7+9'").groupby("method")
+    grid = [[q, k] for q in (0, 8, 64) for k in (0, 1, 2)]
+    assert curves.get_group("metric")[["q", "k"]].to_numpy().tolist() == grid
+    np.testing.assert_allclose(curves.get_group("metric")["raw_bits"], [0] * 3 + [1] * 6, atol=1e-9)
+    assert curves.get_group("identity")["k"].tolist() == [0, 1, 2]
+    assert json.loads(Path("out/manifest.json").read_text())["run"]["units"] == [7, 9, [7, 9]]
+    assert imread("out/figure.png").std() > 0.05
+
+
+@pytest.mark.usefixtures("no_drawing")
+@pytest.mark.parametrize(
+    ("options", "rows"),
+    [
+        ("--units pairs", ["7+8", "7+9", "8+9"]),
+        ("--units all --unit 9,7 --metric van_rossum", ["7+9"]),
+        ("--group 9,8 --group 7,8,9", ["8+9", "7+8+9"]),
+    ],
+)
+def test_ways_to_choose_groups(analyze, options, rows):
+    write_recording("spikes.csv", units=(7, 8, 9))
+    analyze(*options.split(), *QUICK, "--out", "out")
+    assert pd.read_csv("out/results.csv")["unit"].tolist() == rows
+
+
 def test_without_out_nothing_is_written(analyze):
     assert "--out" in analyze(*QUICK).out
     assert set(contents(".")) == {"spikes.csv"}
@@ -157,6 +193,12 @@ def test_a_skipped_unit_is_reported(analyze, monkeypatch):
         ("spikes.csv --q -1", 1, "negative"),
         ("spikes.csv --q 0 -1", 1, "negative"),
         ("spikes.csv --q fast", 2, "--q"),
+        ("spikes.csv --k near", 2, "--k"),
+        ("spikes.csv --units 7,9", 2, "--group"),
+        ("spikes.csv --group 7,8", 1, "no unit"),
+        ("spikes.csv --unit 7 --group 7,9", 1, "no unit"),
+        ("spikes.csv --unit 7 --units pairs", 1, "at least two units"),
+        ("spikes.csv --method identity", 1, "--units"),
         ("spikes.csv --unit 8", 1, "no unit"),
         ("spikes.csv --label colour", 1, "colour"),
         ("spikes.csv --method guess", 1, "no method 'guess'"),

@@ -12,6 +12,7 @@ import typer
 
 from . import simulate
 from .batch.command_run import analyze_and_report
+from .batch.groups import GROUPINGS
 from .information.methods import METHODS, settings_by_method
 from .io import read
 from .plot.text import printable
@@ -76,7 +77,18 @@ def analyze(
     ] = None,
     unit: Annotated[
         list[str] | None,
-        typer.Option(metavar="ID,...", help="Analyse only these units. By default each."),
+        typer.Option(metavar="ID,...", help="Use only these units. By default all."),
+    ] = None,
+    units: Annotated[
+        str | None,
+        typer.Option(
+            metavar="|".join(GROUPINGS),
+            help="Each unit on its own (the default), every pair, or all together.",
+        ),
+    ] = None,
+    group: Annotated[
+        list[str] | None,
+        typer.Option(metavar="ID,...", help="Analyse these units together. May be repeated."),
     ] = None,
     method: Annotated[
         list[str] | None,
@@ -86,14 +98,20 @@ def analyze(
         list[str] | None,
         typer.Option(metavar="Q,...", help="Costs in 1/s. By default a grid that suits the unit."),
     ] = None,
+    k: Annotated[
+        list[str] | None,
+        typer.Option(metavar="K,...", help="Costs of changing a spike's unit. By default 0 to 2."),
+    ] = None,
     metric: Annotated[
-        str | None, typer.Option(metavar="NAME", help="spike (the default) or interval.")
+        str | None,
+        typer.Option(metavar="NAME", help="spike (the default), interval or van_rossum."),
     ] = None,
     exponent: Annotated[
         float | None, typer.Option(help="The power that averages distances. By default -2.")
     ] = None,
     permutations: Annotated[
-        int | None, typer.Option(help="For the p-value; 0 for none. By default 999.")
+        int | None,
+        typer.Option(help="For the p-value; 0 for none. By default 999 (identity: 199)."),
     ] = None,
     confidence: Annotated[
         float | None, typer.Option(help="Of the interval; 0 for none. By default 0.95.")
@@ -102,9 +120,14 @@ def analyze(
     threads: Threads = None,
     overwrite: Overwrite = False,
 ) -> None:
-    """Estimate the information that each unit of a recording carries about the labels."""
+    """Estimate the information that units, pairs or groups carry about the labels."""
+    if units is not None and units not in GROUPINGS:
+        raise typer.BadParameter(
+            f"--units takes {', '.join(GROUPINGS)}, not {units!r}; ids go with --unit or --group"
+        )
     given = {
-        "q": _costs(q) if q else None,
+        "q": _costs("--q", q) if q else None,
+        "k": _costs("--k", k) if k else None,
         "metric": metric,
         "exponent": exponent,
         "permutations": permutations,
@@ -120,13 +143,15 @@ def analyze(
         settings,
         source=file,
         unit_names=unit or (),
+        grouping=units,
+        group_names=group or (),
         seed=seed,
         threads=threads,
         out=out,
         overwrite=overwrite,
     )
-    if skipped := {outcome.unit for outcome in outcomes if outcome.result is None}:
-        _complain("warning", f"{len(skipped):,} unit(s) skipped; the notes say why")
+    if skipped := sum(outcome.result is None for outcome in outcomes):
+        _complain("warning", f"{skipped:,} row(s) skipped; the notes say why")
         raise typer.Exit(UNITS_SKIPPED)
 
 
@@ -169,10 +194,12 @@ def _is_number(text: str) -> bool:
     return True
 
 
-def _costs(values: Sequence[str]) -> list[float]:
+def _costs(option: str, values: Sequence[str]) -> list[float]:
     items = _items(values)
     if not items or not all(map(_is_number, items)):
-        raise typer.BadParameter(f"--q takes numbers, as in --q 0,1,4, not {' '.join(values)!r}")
+        raise typer.BadParameter(
+            f"{option} takes numbers, as in {option} 0,1,2, not {' '.join(values)!r}"
+        )
     return [float(item) for item in items]
 
 
@@ -181,7 +208,7 @@ def _gather_costs(arguments: Sequence[str]) -> list[str]:
     gathered: list[str] = []
     for argument in arguments:
         items = _items([argument])
-        if gathered[-2:-1] == ["--q"] and items and all(map(_is_number, items)):
+        if gathered[-2:-1] in (["--q"], ["--k"]) and items and all(map(_is_number, items)):
             gathered[-1] += f",{argument}"
         else:
             gathered.append(argument)

@@ -58,7 +58,7 @@ def test_another_process_gets_the_same_rows(trials):
 
 @pytest.mark.parametrize(
     ("seen", "reason"),
-    [([], "no trial"), ([0, 2], "only one class"), ([0, 1, 2], "one trial of class 'b'")],
+    [([], "no trial"), ([0, 2], "only one class"), ([0, 1, 2], "class 'b' has only one trial")],
 )
 def test_a_unit_with_too_few_trials_is_skipped_and_the_rest_go_on(seen, reason):
     observed = np.ones((20, 3), bool)
@@ -78,13 +78,20 @@ def test_a_unit_with_too_few_trials_is_skipped_and_the_rest_go_on(seen, reason):
     [
         (None, {}, "no labels"),
         ([1] * 20, {}, "only one class"),
-        ([1] * 19 + [2], {}, "only one trial of class 2"),
+        ([1] * 19 + [2], {}, "class 2 has only one trial"),
         ([1, 2] * 10, {"q": -1}, "negative"),
         ([1, 2] * 10, {"methods": "metrik"}, "no method 'metrik'"),
         ([1, 2] * 10, {"methods": []}, "at least one"),
         ([1, 2] * 10, {"units": [3]}, "no unit 3"),
         ([1, 2] * 10, {"units": "every"}, "'each'"),
-        ([1, 2] * 10, {"units": [[7, 8]]}, "flat list"),
+        ([1, 2] * 10, {"units": [[[7, 8]]]}, "flat list"),
+        ([1, 2] * 10, {"units": [[7, 3]]}, "no unit 3"),
+        ([1, 2] * 10, {"units": [[7, 7]]}, "each once"),
+        ([1, 2] * 10, {"units": [[]]}, "at least one"),
+        ([1, 2] * 10, {"units": [[7, 8], [8, 7]]}, r"7\+8 repeats"),
+        ([1, 2] * 10, {"methods": ["metric", "identity"]}, "at least 2 units; set units="),
+        ([1, 2] * 10, {"units": "pairs", "metric": "interval"}, "one unit at a time"),
+        ([1, 2] * 10, {"metric": "precomputed"}, "not to a run"),
     ],
 )
 def test_faults_of_the_recording_or_the_options_raise(labels, options, message):

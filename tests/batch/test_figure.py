@@ -10,7 +10,7 @@ def test_many_units_get_an_overview_and_panels_for_the_best():
     tuned = {3: (5, 5, 5, 90), 11: (2, 30, 90, 200), 15: (5, 5, 90, 90), 17: (2, 2, 50, 200)}
     models |= {unit: sb.simulate.rate(rates=rates) for unit, rates in tuned.items()}
     trials = sb.simulate.recording(16, models=models, rng=0)
-    outcomes = run(trials, {"metric": {"q": [0, 1]}}, list(models), 0, None, False)
+    outcomes = run(trials, {"metric": {"q": [0, 1]}}, [(unit,) for unit in models], 0, None, False)
     overview, *panels = draw_figure(trials, outcomes, {}).axes
     # Four, three, two equal and two unequal groups of classes can be told apart.
     assert [ax.get_title() for ax in panels[::3]] == ["Unit 11", "Unit 17", "Unit 15", "Unit 3"]

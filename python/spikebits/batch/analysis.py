@@ -1,29 +1,35 @@
-"""Every chosen method on every chosen unit of a recording."""
+"""Every chosen method on every chosen unit or group of a recording."""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from ..information.methods import METHODS, settings_by_method
+from ..information.methods import METHODS, settings_by_method, size_fault
+from ..resampling import Classes
 from ..results import Information
-from ..runtime import Progress, start_job
+from ..runtime import Job, Progress, start_job
 from ..trials import Trials
+from .groups import Group, chosen_groups, group_generator, group_name
+from .pool import map_on_threads
 
 if TYPE_CHECKING:
     import pandas as pd
 
     from ..arguments import Seed
 
+# Small tasks spend much of their time between kernels, so whole tasks share the threads better.
+# Large ones would multiply the memory in use, and a few would leave threads idle.
+_MOST_TRIALS_POOLED, _FEWEST_GROUPS_PER_THREAD = 400, 4
+
 
 @dataclass(frozen=True)
 class Outcome:
-    """What one method made of one unit: its table row, and its result unless it was skipped."""
+    """What one method made of one group: its table row, and its result unless it was skipped."""
 
     unit: Any
     method: str
@@ -41,19 +47,22 @@ def analyze(
     progress: Progress = None,
     **options: Any,
 ) -> pd.DataFrame:
-    """Estimate the information that each unit carries about the labels.
+    """Estimate the information that units, pairs or groups carry about the labels.
 
     Parameters
     ----------
     trials : Trials
         With labels.
     methods : str or sequence of str
-        ``"metric"`` runs `metric_information`.
-    units : "each" or sequence of ids
-        The units to analyse, each on its own.
+        ``"metric"`` runs `metric_information`, ``"timing"`` `timing_gain` and ``"identity"``
+        `identity_gain`.
+    units : {"each", "pairs", "all"} or sequence
+        Each unit on its own, every pair (up to 50,000), or all units together. In a sequence,
+        an id is a unit on its own and a sequence of ids is a group: ``[3, 7, (3, 7)]``. A
+        group uses the trials in which all its members were observed.
     rng : int or numpy.random.Generator, optional
-        The seed of the run. A unit's seed derives from it and the unit's id, so its row is
-        the same whichever other units are analysed.
+        The seed of the run. A row's seed derives from it and the ids of the row's units, so
+        the row is the same in whatever order they are given and whatever else is analysed.
     threads : int, optional
         By default OpenMP's setting. Results do not depend on it.
     progress : bool or callable, optional
@@ -66,9 +75,10 @@ def analyze(
     Returns
     -------
     pandas.DataFrame
-        A row per unit and method, in bits and seconds, with the columns of the results'
-        ``to_frame``. A unit observed in too few trials has the status ``"skipped"``, NaN
-        estimates and the reason in ``notes``.
+        A row per unit or group and method, in bits and seconds, with ``n_units`` and the
+        columns of the results' ``to_frame``. A group's ``unit`` reads like ``"3+7"``. A row
+        with too few observed trials, or the wrong number of units for its method, has the
+        status ``"skipped"``, NaN estimates and the reason in ``notes``.
 
     Examples
     --------
@@ -78,11 +88,17 @@ def analyze(
           unit  method  trials  p_value
     0     rate  metric      96    0.001
     1  latency  metric      96    0.001
+    >>> pair = sb.simulate.labelled_line().sample(24, rng=0)
+    >>> table = sb.analyze(pair, ["metric", "identity"], units="all", q=[0, 8], rng=0)
+    >>> table[["unit", "n_units", "method", "p_value"]]
+      unit  n_units    method  p_value
+    0  0+1        2    metric    0.001
+    1  0+1        2  identity    0.005
     """
     import pandas as pd
 
     settings = settings_by_method(methods, options)
-    outcomes = run(trials, settings, chosen_units(trials, units), rng, threads, progress)
+    outcomes = run(trials, settings, chosen_groups(trials, units), rng, threads, progress)
     rows = [outcome.row for outcome in outcomes]
     table = pd.DataFrame(rows, columns=column_order(rows))
     # Missing cells would leave a column of flags as objects, useless as a mask.
@@ -94,63 +110,61 @@ def _holds_flags(column: Iterable[Any]) -> bool:
     return any(isinstance(cell, bool | np.bool_) for cell in column)
 
 
-def chosen_units(trials: Trials, units: str | Iterable[Any]) -> list[Any]:
-    """Return the ids that `units` names."""
-    if not isinstance(trials, Trials):
-        raise TypeError("analyze needs labelled Trials; make them with Trials(trains, labels)")
-    if isinstance(units, str):
-        if units != "each":
-            raise ValueError(f"units must be 'each' or a list of ids, such as [{units!r}]")
-        return list(trials.unit_ids.tolist())
-    ids = list(units) if isinstance(units, Iterable) else [units]
-    if any(np.ndim(unit) for unit in ids):
-        raise ValueError("units must be a flat list of ids; each unit is analysed on its own")
-    return list(trials.select(units=ids).unit_ids.tolist())
-
-
 def run(
     trials: Trials,
     settings: Mapping[str, Mapping[str, Any]],
-    units: list[Any],
+    groups: Sequence[Group],
     rng: Seed,
     threads: int | None,
     progress: Progress,
 ) -> list[Outcome]:
-    """Run each method of `settings`, with its options, on each unit."""
-    labels = trials.labels
-    if labels is None:
+    """Run each method of `settings`, with its options, on each group."""
+    if trials.labels is None:
         raise ValueError(
             "the trials have no labels; name the column that holds them with label= (--label), "
             "or add them with Trials.with_labels"
         )
-    if fault := _too_few_trials(labels):
-        raise ValueError(f"the recording has {fault}")
+    Classes.from_labels(trials.labels)
+    sizes = sorted({len(group) for group in groups})
+    for method, options in settings.items():
+        faults = [size_fault(method, options, size) for size in sizes]
+        if all(faults):
+            advice = "'pairs', 'all' or groups" if sizes == [1] else "'each'"
+            raise ValueError(f"{faults[0]}; set units= (--units) to {advice}")
     run_seed = np.random.default_rng(rng).integers(2**32, size=4).tolist()
-    outcomes: list[Outcome] = []
+
+    def analyse(group: Group, job: Job) -> list[Outcome]:
+        return list(_outcomes(trials.select(units=list(group)), settings, run_seed, job))
+
     with start_job("Analysing", threads, progress) as job:
-        for unit in units:
-            alone = trials.select(units=[unit])
-            fault = _too_few_trials(labels[alone.observed[:, 0]])
-            for method, options in settings.items():
-                step = job.step(len(outcomes), len(units) * len(settings))
-                if fault:
-                    outcomes.append(_skipped(alone, unit, method, f"observed in {fault}"))
-                else:
-                    result = METHODS[method].estimate(
-                        alone,
-                        rng=unit_generator(run_seed, unit),
-                        threads=step.threads,
-                        progress=step.report,
-                        **options,
-                    )
-                    outcomes.append(Outcome(unit, method, result.to_row(), result))
-                step.report(1)
-    return outcomes
+        many = job.threads > 1 and len(groups) >= _FEWEST_GROUPS_PER_THREAD * job.threads
+        if many and len(trials) <= _MOST_TRIALS_POOLED:
+            by_group = map_on_threads(analyse, groups, job)
+        else:
+            by_group = [analyse(group, job.step(i, len(groups))) for i, group in enumerate(groups)]
+    return [outcome for outcomes in by_group for outcome in outcomes]
 
 
-def unit_generator(run_seed: list[int], unit: Any) -> np.random.Generator:
-    """Return random numbers that depend on nothing but the run's seed and the unit's id."""
-    return np.random.default_rng([*run_seed, *str(unit).encode(errors="backslashreplace")])
+def _outcomes(
+    chosen: Trials, settings: Mapping[str, Mapping[str, Any]], run_seed: list[int], job: Job
+) -> Iterator[Outcome]:
+    group = tuple(chosen.unit_ids.tolist())
+    name, too_few_trials = group_name(group), _trials_fault(chosen)
+    for index, (method, options) in enumerate(settings.items()):
+        step, result = job.step(index, len(settings)), None
+        if fault := size_fault(method, options, len(group)) or too_few_trials:
+            row = _skipped_row(chosen, method, fault)
+        else:
+            result = METHODS[method].estimate(
+                chosen,
+                rng=group_generator(run_seed, group),
+                threads=step.threads,
+                progress=step.report,
+                **options,
+            )
+            row = result.to_row()
+        step.report(1)
+        yield Outcome(name, method, {"unit": name, "n_units": len(group)} | row, result)
 
 
 def column_order(rows: Iterable[Mapping[str, Any]]) -> list[str]:
@@ -159,18 +173,19 @@ def column_order(rows: Iterable[Mapping[str, Any]]) -> list[str]:
     return sorted(names, key=lambda name: name in ("status", "notes"))
 
 
-def _too_few_trials(labels: NDArray[Any]) -> str | None:
-    classes, sizes = np.unique(labels, return_counts=True)
-    if len(classes) < 2:
-        found = f"only one class, {classes.tolist()[0]!r}" if len(classes) else "no trial"
-        return f"{found}; information needs at least two classes"
-    if sizes.min() < 2:
-        rarest = classes.tolist()[sizes.argmin()]
-        return f"only one trial of class {rarest!r}; each class needs at least two trials"
+def _trials_fault(chosen: Trials) -> str | None:
+    observed = chosen.observed.all(axis=1)
+    seen = "observed" if chosen.n_units == 1 else "observed together"
+    if chosen.labels is None or not observed.any():
+        return f"{seen} in no trial"
+    try:
+        Classes.from_labels(chosen.labels[observed])
+    except ValueError as fault:
+        return f"{seen} in too few trials: {fault}"
     return None
 
 
-def _skipped(alone: Trials, unit: Any, method: str, reason: str) -> Outcome:
+def _skipped_row(chosen: Trials, method: str, reason: str) -> dict[str, Any]:
     blank = Information(
         method=method,
         bits=math.nan,
@@ -182,9 +197,9 @@ def _skipped(alone: Trials, unit: Any, method: str, reason: str) -> Outcome:
         status="undersampled",
         label_entropy=math.nan,
         classes=(),
-        n_trials=int(alone.observed.sum()),
-        units=(unit,),
-        window=alone.window,
+        n_trials=int(chosen.observed.all(axis=1).sum()),
+        units=tuple(chosen.unit_ids.tolist()),
+        window=chosen.window,
         notes=(reason,),
     )
-    return Outcome(unit, method, blank.to_row() | {"status": "skipped"}, None)
+    return blank.to_row() | {"status": "skipped"}

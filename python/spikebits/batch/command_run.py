@@ -8,13 +8,16 @@ from typing import Any
 
 import numpy as np
 
+from ..information.methods import METHODS
+from ..plot.gain import BASELINES
 from ..plot.text import printable
 from ..runtime import build_info
 from ..trials import Trials
-from .analysis import Outcome, chosen_units, run
+from .analysis import Outcome, run
 from .csv_tables import curves_csv, results_csv
 from .figure import figure_png
 from .folder import OutputFolder, data_checksum
+from .groups import Group, chosen_groups, grouped
 from .printout import print_table
 
 _FILES = ("results.csv", "curves.csv", "figure.png")
@@ -26,6 +29,8 @@ def analyze_and_report(
     *,
     source: Path | None,
     unit_names: Sequence[str] = (),
+    grouping: str | None = None,
+    group_names: Sequence[str] = (),
     true_bits: Mapping[Any, float] | None = None,
     seed: int,
     threads: int | None,
@@ -33,7 +38,7 @@ def analyze_and_report(
     overwrite: bool,
 ) -> list[Outcome]:
     """Run the methods of `settings` on the recording from `source`, or a simulated one."""
-    units = chosen_units(trials, _ids_of(unit_names, trials) or "each")
+    groups = _groups(trials, unit_names, grouping, group_names)
     true_bits, build = true_bits or {}, build_info()
     folder = None
     if out is not None:
@@ -41,15 +46,15 @@ def analyze_and_report(
             "version": build.version,
             "data": data_checksum(trials),
             "window": trials.window,
-            "units": units,
+            "units": [group[0] if len(group) == 1 else group for group in groups],
             "seed": seed,
             "methods": list(settings),
-            **{option: value for own in settings.values() for option, value in own.items()},
+            **_options(settings),
         }
         folder = OutputFolder(out, identity, overwrite, source)
         folder.check(_FILES)
 
-    outcomes = run(trials, settings, units, seed, threads, progress=None)
+    outcomes = run(trials, settings, groups, seed, threads, progress=None)
 
     written = []
     try:
@@ -68,6 +73,29 @@ def analyze_and_report(
     if folder is None:
         print("Add --out DIR to save the table, the curves and a figure.")
     return outcomes
+
+
+def _options(settings: Mapping[str, Mapping[str, Any]]) -> dict[str, Any]:
+    """Return each option's value, or its value by method where their defaults differ."""
+    options = {}
+    for option in dict.fromkeys(option for own in settings.values() for option in own):
+        values = {method: own[option] for method, own in settings.items() if option in own}
+        first, *others = values.values()
+        options[option] = first if all(other == first for other in others) else values
+    return options
+
+
+def _groups(
+    trials: Trials, unit_names: Sequence[str], grouping: str | None, group_names: Sequence[str]
+) -> list[Group]:
+    """Return the groups of `grouping` and then the named ones, all among the named units."""
+    if unit_names:
+        trials = trials.select(units=_ids_of(unit_names, trials))
+    if not group_names:
+        return grouped(trials.unit_ids.tolist(), grouping or "each")
+    named = chosen_groups(trials, [_ids_of([name], trials) for name in group_names])
+    regular = grouped(trials.unit_ids.tolist(), grouping) if grouping else []
+    return list(dict.fromkeys(regular + named))
 
 
 def _ids_of(names: Sequence[str], trials: Trials) -> list[Any]:
@@ -92,6 +120,13 @@ def _key(outcomes: Sequence[Outcome]) -> str:
     key = "Bits are corrected for bias"
     if results and results[0].confidence:
         key += f", with a {100 * results[0].confidence:g}% interval"
-    if any("best_q" in outcome.row for outcome in outcomes):
-        key += ". q is in 1/s.\nPrecision is 2/q, with the range that cannot be told from the best"
-    return f"{key}."
+    lines = [f"{key}. q is in 1/s."]
+    if any("precision" in outcome.row for outcome in outcomes):
+        lines.append("Precision is 2/q, with the range that cannot be told from the best.")
+    if any(np.isfinite(outcome.row.get("best_k", np.nan)) for outcome in outcomes):
+        lines.append("k runs from 0, where units are pooled, to 2, where they are kept apart.")
+    for method in dict.fromkeys(result.method for result in results):
+        if METHODS[method].is_gain:
+            baseline = BASELINES.get(method, "the baseline")
+            lines.append(f"The gain from {method} is the bits that it adds to {baseline}.")
+    return "\n".join(lines)

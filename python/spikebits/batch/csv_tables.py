@@ -6,7 +6,7 @@ import csv
 import io
 import math
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -26,14 +26,18 @@ def results_csv(outcomes: Sequence[Outcome]) -> bytes:
 
 def curves_csv(outcomes: Sequence[Outcome]) -> bytes:
     """Return a row per unit, method and point of its curve."""
-    rows = []
-    for outcome in outcomes:
-        if outcome.result is not None:
-            curves = METHODS[outcome.method].curve_columns(outcome.result)
-            identity = {"unit": outcome.unit, "method": outcome.method}
-            points = zip(*(np.ravel(curve).tolist() for curve in curves.values()), strict=True)
-            rows += [identity | dict(zip(curves, point, strict=True)) for point in points]
-    return _as_csv(rows, column_order(rows) or ["unit", "method"])
+    # Many pairs make millions of rows, so they are not listed; first rows give the columns.
+    columns = column_order(next(_curve_rows(outcome), {}) for outcome in outcomes)
+    rows = (row for outcome in outcomes for row in _curve_rows(outcome))
+    return _as_csv(rows, columns or ["unit", "method"])
+
+
+def _curve_rows(outcome: Outcome) -> Iterator[dict[str, Any]]:
+    if outcome.result is not None:
+        curves = METHODS[outcome.method].curve_columns(outcome.result)
+        identity = {"unit": outcome.unit, "method": outcome.method}
+        for point in zip(*(np.ravel(curve).tolist() for curve in curves.values()), strict=True):
+            yield identity | dict(zip(curves, point, strict=True))
 
 
 def _as_csv(rows: Iterable[Mapping[str, Any]], columns: Sequence[str]) -> bytes:

@@ -10,13 +10,15 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ..plot import plot_metric_information, raster
-from ..plot.metric import headline
+from ..information.methods import METHODS
+from ..plot import plot_gain, plot_metric_information, raster
+from ..plot.estimate import headline
 from ..plot.panels import BLUE, GREY, VERMILION
-from ..plot.text import LITERAL, name_ticks, short_names
-from ..results import SIGNIFICANCE_LEVEL, Information, MetricInformation
+from ..plot.text import LITERAL, name_ticks, printable, short_names
+from ..results import SIGNIFICANCE_LEVEL, Information, InformationGain, MetricInformation
 from ..trials import Trials
 from .analysis import Outcome
+from .groups import group_name
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -29,6 +31,8 @@ _MOST_NAMED_UNITS = 70
 _WIDTH, _ROW_HEIGHT, _OVERVIEW_HEIGHT = 14.7, 4.5, 3.9
 _TOP_MARGIN, _BOTTOM_MARGIN = 0.75, 1.25
 _RASTER, _CURVE, _MATRIX, _OVERVIEW = (1.6, 3.5), (6.0, 3.9), (11.45, 2.5), (1.6, 12.35)
+# These leave room for the legend of a group's raster, and for the colour bar of its surface.
+_GROUP_RASTER, _SURFACE = (1.6, 2.6), (6.0, 3.5)
 
 
 def figure_png(
@@ -53,35 +57,67 @@ def draw_figure(
     from matplotlib.figure import Figure
 
     results = [outcome.result for outcome in outcomes if outcome.result is not None]
-    several_methods = len({result.method for result in results}) > 1
-    has_overview = len(results) > MOST_PANELS
-    if has_overview:
-        results.sort(key=lambda result: math.inf if math.isnan(result.bits) else -result.bits)
-    names = short_names([result.units[0] for result in results], longest=14)
-    if several_methods:
-        names = [f"{name} ({result.method})" for name, result in zip(names, results, strict=True)]
+    # Gains and information are not on one scale, so each method is ranked on its own.
+    by_method: dict[str, list[Information]] = {}
+    for result in results:
+        by_method.setdefault(result.method, []).append(result)
+    overviews, shown, share = [], results, max(1, MOST_PANELS // max(len(by_method), 1))
+    if len(results) > MOST_PANELS:
+        ranked = [sorted(own, key=_highest_first) for own in by_method.values()]
+        overviews = [own for own in ranked if len(own) > share]
+        shown = [result for own in ranked for result in own[:share]]
 
-    shown = results[:MOST_PANELS]
     top = _ROW_HEIGHT * max(len(shown), 1)
-    figure = Figure(figsize=(_WIDTH, top + _OVERVIEW_HEIGHT * has_overview), dpi=110)
+    figure = Figure(figsize=(_WIDTH, top + _OVERVIEW_HEIGHT * len(overviews)), dpi=110)
     if not results:
         figure.text(0.5, 0.5, "No unit could be analysed", ha="center")
-    if has_overview:
-        _draw_overview(_panel(figure, _OVERVIEW, top, _OVERVIEW_HEIGHT), results, names)
-    for row, result in enumerate(shown):
-        bottom, unit = top - (row + 1) * _ROW_HEIGHT, result.units[0]
-        ax = raster(trials, unit, _panel(figure, _RASTER, bottom))
-        title = f"Unit {short_names([unit], longest=36)[0]}"
-        title += f" ({result.method})" * several_methods
-        if unit in true_bits:
-            title += f" (true: {true_bits[unit]:.2f} bits)"
-        if isinstance(result, MetricInformation):
-            panels = [_panel(figure, column, bottom) for column in (_CURVE, _MATRIX)]
-            plot_metric_information(result, panels)
-        else:
-            title += f": {headline(result)}"
-        ax.set_title(title, fontweight="bold", y=1, **LITERAL)
+    for row, own in enumerate(overviews, 1):
+        bottom = top + (len(overviews) - row) * _OVERVIEW_HEIGHT
+        _draw_overview(_panel(figure, _OVERVIEW, bottom, _OVERVIEW_HEIGHT), own, share)
+    for row, result in enumerate(shown, 1):
+        title = _title(result) + f" ({result.method})" * (len(by_method) > 1)
+        if (name := group_name(result.units)) in true_bits:
+            title += f" (true: {true_bits[name]:.2f} bits)"
+        _draw_row(figure, top - row * _ROW_HEIGHT, trials, result, title)
     return figure
+
+
+def _highest_first(result: Information) -> float:
+    return math.inf if math.isnan(result.bits) else -result.bits
+
+
+def _tick_names(results: Sequence[Information]) -> list[str]:
+    """Shorten the ids rather than the groups' names, so that a pair still reads as one."""
+    ids = list(dict.fromkeys(unit for result in results for unit in result.units))
+    alone = all(len(result.units) == 1 for result in results)
+    short = dict(zip(ids, short_names(ids, longest=14 if alone else 7), strict=True))
+    names = [[short[unit] for unit in result.units] for result in results]
+    return ["+".join(own if len(own) <= 4 else [own[0], "…", own[-1]]) for own in names]
+
+
+def _title(result: Information) -> str:
+    if len(result.units) == 1:
+        return f"Unit {short_names(result.units, longest=36)[0]}"
+    name = printable(group_name(result.units))
+    return f"Units {name}" if len(name) <= 28 else f"{len(result.units):,} units"
+
+
+def _draw_row(
+    figure: Figure, bottom: float, trials: Trials, result: Information, title: str
+) -> None:
+    used = trials.select(units=list(result.units))
+    alone = used.n_units == 1
+    if not alone:
+        used = used.select(trials=used.observed.all(axis=1))
+    ax = raster(used, ax=_panel(figure, _RASTER if alone else _GROUP_RASTER, bottom))
+    if isinstance(result, MetricInformation):
+        columns = _CURVE if alone else _SURFACE, _MATRIX
+        plot_metric_information(result, [_panel(figure, column, bottom) for column in columns])
+    elif isinstance(result, InformationGain):
+        plot_gain(result, _panel(figure, _CURVE, bottom))
+    else:
+        title += f": {headline(result)}"
+    ax.set_title(title, fontweight="bold", y=1, **LITERAL)
 
 
 def _panel(
@@ -92,7 +128,9 @@ def _panel(
     return figure.add_axes(tuple(np.divide(inches, np.tile(figure.get_size_inches(), 2))))
 
 
-def _draw_overview(ax: Axes, results: Sequence[Information], names: Sequence[str]) -> None:
+def _draw_overview(ax: Axes, results: Sequence[Information], shown: int) -> None:
+    method = results[0].method
+    quantity = f"Gain from {method}" if METHODS[method].is_gain else "Information"
     rank = np.arange(1, len(results) + 1)
     bits = np.array([result.bits for result in results])
     low, high = np.array([result.confidence_interval or (np.nan, np.nan) for result in results]).T
@@ -111,11 +149,13 @@ def _draw_overview(ax: Axes, results: Sequence[Information], names: Sequence[str
             label = f"{meaning} ({own.sum():,})"
             ax.plot(rank[own], bits[own], "o", color=colour, ms=4 if named else 2, label=label)
     ax.legend(loc="upper right", frameon=False, fontsize="small", ncols=2)
-    ax.set(xlim=(0.3, len(rank) + 0.7), ylabel="Information (bits)")
+    ax.set(xlim=(0.3, len(rank) + 0.7), ylabel=f"{quantity} (bits)")
     if named:
+        names = _tick_names(results)
         upright = sum(len(name) + 1 for name in names) > 110
         name_ticks(ax.xaxis, rank.tolist(), names, len(names), rotation=90 * upright, size="small")
     else:
         ax.set_xlabel("Rank")
-    title = f"All {len(results):,} estimates; the {MOST_PANELS} highest are shown below"
+    highest = "highest is" if shown == 1 else f"{shown} highest are"
+    title = f"All {len(results):,} {method} estimates; the {highest} shown below"
     ax.set_title(title, fontweight="bold", y=1)

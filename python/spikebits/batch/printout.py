@@ -7,6 +7,7 @@ import sys
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from ..information.methods import METHODS
 from ..plot.text import printable
 from ..results import MetricInformation
 from ..results.metric import format_seconds
@@ -14,6 +15,7 @@ from .analysis import Outcome
 
 _ABSENT = "-"
 _TEXT_COLUMNS = ("unit", "method", "precision", "notes")
+_MOST_MEMBERS_NAMED = 8
 _WIDE_ENOUGH = 100_000
 
 
@@ -27,7 +29,8 @@ def print_table(outcomes: Sequence[Outcome], true_bits: Mapping[Any, float]) -> 
     numbers = {note: number for number, note in enumerate(notes, 1)}
     lines = [_cells(outcome, true_bits, numbers) for outcome in outcomes]
     headings = [heading for heading in lines[0] if any(line[heading] for line in lines)]
-    if len({outcome.method for outcome in outcomes}) == 1:
+    methods = {outcome.method for outcome in outcomes}
+    if len(methods) == 1 and not METHODS[methods.pop()].is_gain:
         headings.remove("method")
 
     table = Table(box=None, pad_edge=False, header_style="bold")
@@ -52,19 +55,29 @@ def _notes(outcome: Outcome) -> tuple[str, ...]:
 def _cells(
     outcome: Outcome, true_bits: Mapping[Any, float], note_numbers: Mapping[str, int]
 ) -> dict[str, str]:
-    row = outcome.row
+    row, is_gain = outcome.row, METHODS[outcome.method].is_gain
     interval = "{ci_low:z.2f} to {ci_high:z.2f}".format(**row)
     return {
-        "unit": printable(outcome.unit),
-        "method": outcome.method,
+        "unit": _unit(outcome),
+        "method": outcome.method + " gain" * is_gain,
         "true": _number(true_bits.get(outcome.unit), ".3f"),
-        "bits": _number(row["bits"], "z.3f") or row["status"],
+        "bits": _number(row["bits"], "+z.3f" if is_gain else "z.3f") or row["status"],
         "interval": interval if math.isfinite(row["ci_low"]) else "",
         "p": _number(row["p_value"], ".3g"),
+        "baseline": _number(row.get("baseline_bits"), "z.3f"),
+        "total": _number(row.get("total_bits"), "z.3f"),
         "best q": _cost(row.get("best_q")),
+        "best k": _cost(row.get("best_k")),
         "precision": _precision(outcome),
         "notes": ",".join(str(note_numbers[note]) for note in _notes(outcome)),
     }
+
+
+def _unit(outcome: Outcome) -> str:
+    name, size = printable(outcome.unit), outcome.row["n_units"]
+    if size <= _MOST_MEMBERS_NAMED:
+        return name
+    return f"{name.partition('+')[0]}+...+{name.rpartition('+')[2]} ({size:,} units)"
 
 
 def _number(value: float | None, style: str) -> str:

@@ -9,10 +9,15 @@ from typing import Any
 
 import numpy as np
 
-from ..results import Information, MetricInformation
+from ..results import Information, InformationGain, MetricInformation
+from .gain import identity_gain, timing_gain
 from .metric import metric_information
 
-_SET_BY_THE_RUN = ("trials", "labels", "rng", "threads", "progress")
+_SET_BY_THE_RUN = ("trials", "labels", "distances", "rng", "threads", "progress")
+_OWN_DISTANCES = (
+    "given distances belong to one unit or group, not to a run over many; "
+    "pass them to metric_information, timing_gain or identity_gain instead"
+)
 
 
 @dataclass(frozen=True)
@@ -47,8 +52,11 @@ class Method:
 
 
 def _metric_curves(result: MetricInformation) -> dict[str, Any]:
+    q, k = (np.nan if costs is None else costs for costs in (result.q, result.k))
+    size = result.curve.size
     return {
-        "q": np.full(result.curve.shape, np.nan) if result.q is None else result.q,
+        "q": np.repeat(q, size // np.size(q)),
+        "k": np.tile(k, size // np.size(k)),
         "bits": result.curve,
         "raw_bits": result.raw_curve,
         "chance_bits": result.chance_curve,
@@ -57,9 +65,26 @@ def _metric_curves(result: MetricInformation) -> dict[str, Any]:
     }
 
 
+def _gain_curves(result: InformationGain) -> dict[str, Any]:
+    varied = "q" if result.method == "timing" else "k"
+    blank = np.full(result.costs.shape, np.nan)
+    return {"q": blank, "k": blank} | {varied: result.costs, "bits": result.curve}
+
+
 METHODS: dict[str, Method] = {
     "metric": Method(metric_information, _metric_curves),
+    "timing": Method(timing_gain, _gain_curves, is_gain=True),
+    "identity": Method(identity_gain, _gain_curves, is_gain=True, min_units=2),
 }
+
+
+def size_fault(method: str, options: Mapping[str, Any], n_units: int) -> str | None:
+    """Return why a method, with these options, cannot run on so many units together."""
+    if n_units < (fewest := METHODS[method].min_units):
+        return f"the {method} method needs a group of at least {fewest} units"
+    if n_units > 1 and options.get("metric") == "interval":
+        return "the interval metric takes one unit at a time"
+    return None
 
 
 def settings_by_method(
@@ -69,6 +94,12 @@ def settings_by_method(
     names = list(methods) if np.iterable(methods) and not isinstance(methods, str) else [methods]
     if not names:
         raise ValueError(f"methods must name at least one of: {', '.join(METHODS)}")
+    if "labels" in options:
+        raise TypeError("a run uses the labels of its trials; set them with Trials.with_labels")
+    if "distances" in options:
+        raise TypeError(_OWN_DISTANCES)
+    if options.get("metric") == "precomputed":
+        raise ValueError(f"the metric cannot be 'precomputed': {_OWN_DISTANCES}")
     settings = {}
     for name in names:
         if not isinstance(name, str) or name not in METHODS:
