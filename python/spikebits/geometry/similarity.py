@@ -108,7 +108,7 @@ def _standard_triangle(distances: ArrayLike, name: str, method: str) -> tuple[Fl
     """Return the upper triangle with mean 0 and length 1, and the number of points."""
     from scipy.spatial.distance import squareform
 
-    matrix = square_distances(distances, name, copies=5, signed=True)
+    matrix = square_distances(distances, name, copies=6, signed=True)
     points = len(matrix)
     if points < 3:
         raise ValueError(f"{name} has {points} points, but a correlation needs at least three")

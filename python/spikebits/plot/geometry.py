@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 # Shapes tell classes apart once the colours repeat.
 _MARKERS = "os^D"
-_LEGEND_ROWS = 16
+_MOST_LOOSE_LEGEND_ROWS = 16
 
 
 def plot_embedding(space: Embedding, ax: Axes | None = None) -> Axes:
@@ -48,7 +48,7 @@ def plot_embedding(space: Embedding, ax: Axes | None = None) -> Axes:
 def _new_3d_axes() -> Axes:
     import matplotlib.pyplot as plt
 
-    ax = plt.figure(figsize=(7.5, 5)).add_subplot(projection="3d", computed_zorder=False)
+    ax: Axes = plt.figure(figsize=(7.5, 5)).add_subplot(projection="3d", computed_zorder=False)
     # Automatic layout overlooks the labels of 3-D axes.
     ax.figure.subplots_adjust(left=0, right=0.75, bottom=0.08, top=0.93)
     return ax
@@ -94,8 +94,7 @@ def _name_classes(ax: Axes, classes: tuple[Any, ...]) -> None:
         frameon=False,
         fontsize="small",
         handlelength=1,
-        columnspacing=1,
-        ncols=math.ceil(len(keys) / _LEGEND_ROWS),
+        labelspacing=0.5 if len(keys) <= _MOST_LOOSE_LEGEND_ROWS else 0.1,
     )
     # Named afterwards, because a legend drops names that start with an underscore.
     for text, name in zip(legend.get_texts(), [*names, "centroid"], strict=True):
@@ -113,6 +112,7 @@ def plot_similarity(result: RepresentationalSimilarity, ax: Axes | None = None) 
     ax.axvline(result.correlation, color=VERMILION, linewidth=2, label="observed")
     ax.set_xlabel(f"{result.method.capitalize()} correlation")
     ax.set_ylabel("Permutations")
+    ax.locator_params(axis="x", nbins=6)
     ax.locator_params(axis="y", integer=True)
     ax.set_title(str(result), fontsize="medium")
     ax.legend(loc="upper left", bbox_to_anchor=(1, 1), frameon=False, fontsize="small")

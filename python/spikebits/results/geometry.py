@@ -49,7 +49,8 @@ class Embedding:
 
     @cached_property
     def _spectrum(self) -> Floats:
-        return without_rounding(np.linalg.eigvalsh(self._gram)[::-1], self._gram)
+        ascending = np.asarray(np.linalg.eigvalsh(self._gram), np.float64)
+        return without_rounding(ascending[::-1], self._gram)
 
     @property
     def eigenvalues(self) -> Floats:
