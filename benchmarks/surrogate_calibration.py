@@ -37,8 +37,9 @@ def bursty(seed):
 DATA = {make.__name__: make for make in (poisson, on_grid, regular, bursty)}
 
 
-def rejections(name, sets):
-    for kind, width in [("exchange", None), ("poisson", None), ("jitter", 0.02)]:
+def rejections(name, kinds, sets):
+    for kind in kinds:
+        width = 0.02 if kind == "jitter" else None
         options = {"width": width, "q": [0, 16, 64], "surrogates": 39, "threads": 1}
         results = [
             sb.surrogate_test(DATA[name](seed), kind, rng=10**6 + seed, **options)
@@ -69,8 +70,9 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("case", choices=[*DATA, "synergy"])
     parser.add_argument("--sets", type=int, default=200)
+    parser.add_argument("--kinds", nargs="+", default=["exchange", "poisson", "jitter"])
     arguments = parser.parse_args()
     if arguments.case == "synergy":
         coverage(arguments.sets)
     else:
-        rejections(arguments.case, arguments.sets)
+        rejections(arguments.case, arguments.kinds, arguments.sets)
