@@ -1,0 +1,124 @@
+"""Which column of a table is which, from the names in its header."""
+
+from __future__ import annotations
+
+import math
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from ..trials.time_units import TimeUnit, ticks_per_second
+from .text import listed, quoted
+
+# Within a role, a name of an earlier group wins over one of a later group.
+_SYNONYMS = {
+    "trial": ["trial", "sweep repeat repetition rep presentation episode"],
+    "label": ["label", "stimulus stim condition cond class category stimuluslabel triallabel"],
+    "unit": ["unit", "neuron cell cluster", "channel chan ch electrode site"],
+    "session": ["session block run recording day subject animal file"],
+    "probe": ["probe tetrode shank"],
+}
+_ID_ENDINGS = ["", "s", "id", "ids", "no", "nr", "num", "number", "index", "idx", "name"]
+_MEANINGS = {
+    stem + ending: (role, rank)
+    for role, groups in _SYNONYMS.items()
+    for rank, group in enumerate(groups)
+    for stem in group.split()
+    for ending in _ID_ENDINGS
+}
+_TIME = re.compile(
+    r"(?:(?:spike|spk)? ?(?:time ?stamps?|times?)|(?:spike )?t\b)"
+    r"(?: ?(?:in )?(?P<unit>[muμn]?s(?:ecs?)?|(?:milli|micro|nano)?seconds?"
+    r"|(?P<steps>samples?|ticks?|frames?|bins?|min|minutes?)))?"
+)
+
+
+class Roles(NamedTuple):
+    """The position of each column that has a meaning, or None if there is no such column."""
+
+    time: int
+    trial: int | None
+    label: int | None
+    unit: int | None
+
+
+def role_of(name: str) -> str | None:
+    """Return "time", "trial", "label", "unit", "session" or "probe" for a known name."""
+    if _TIME.fullmatch(_words(name)):
+        return "time"
+    return _MEANINGS[_key(name)][0] if _key(name) in _MEANINGS else None
+
+
+def find_roles(names: Sequence[str], label: str | None) -> Roles:
+    """Tell the columns apart, refusing a header that leaves a choice."""
+    chosen = None if label is None else _named_column(names, label)
+    time, trial, unit = (_column_for(role, names, chosen) for role in ("time", "trial", "unit"))
+    if time is None:
+        raise ValueError(f"label={label!r} names the column of spike times")
+    roles = Roles(time, trial, _column_for("label", names) if chosen is None else chosen, unit)
+    if roles.label is not None and trial is None:
+        raise ValueError(
+            f"column {quoted(names[roles.label])} holds labels, but no column says which trial a "
+            f"spike belongs to; name it 'trial'. The columns are {listed(filter(None, names))}"
+        )
+    return roles
+
+
+def resolve_time_unit(name: str, time_unit: TimeUnit) -> TimeUnit:
+    """Return the unit that the time column's name or the caller states; they must agree."""
+    match = _TIME.fullmatch(_words(name))
+    if match is None or match["unit"] is None:
+        return time_unit
+    stated: str | float = re.sub("secs?$", "s", match["unit"])
+    if match["unit"].startswith("min"):
+        stated = 60.0
+    elif match["steps"]:
+        if time_unit is None or time_unit == "s":
+            raise ValueError(
+                f"column {quoted(name)} counts {stated}; give the length of one in seconds, "
+                "as time_unit=1/30000 for 30 kHz"
+            )
+        return time_unit
+    if time_unit is not None and not math.isclose(*map(ticks_per_second, (stated, time_unit))):
+        raise ValueError(
+            f"time_unit={time_unit!r} conflicts with the unit in the header {quoted(name)}; "
+            "leave time_unit out, or correct the header"
+        )
+    return stated
+
+
+def _words(name: str) -> str:
+    return " ".join(re.findall(r"[^\W_]+", name.casefold()))
+
+
+def _key(name: str) -> str:
+    return _words(name).replace(" ", "")
+
+
+def _named_column(names: Sequence[str], label: str) -> int:
+    found = [index for index, name in enumerate(names) if name and name == label] or [
+        index for index, name in enumerate(names) if name and _key(name) == _key(label)
+    ]
+    if len(found) != 1:
+        raise ValueError(
+            f"there is {'more than one' if found else 'no'} column {label!r} to take labels from; "
+            f"the columns are {listed(filter(None, names))}"
+        )
+    return found[0]
+
+
+def _column_for(role: str, names: Sequence[str], taken: int | None = None) -> int | None:
+    ranks = {
+        index: 0 if role == "time" else _MEANINGS[_key(name)][1]
+        for index, name in enumerate(names)
+        if role_of(name) == role and index != taken
+    }
+    best = [index for index, rank in ranks.items() if rank == min(ranks.values())]
+    if len(best) > 1 and role != "time":
+        best = [index for index in best if _key(names[index]) == role] or best
+    if len(best) > 1:
+        fix = "choose one with label= (--label)" if role == "label" else "rename all but one"
+        raise ValueError(
+            f"columns {listed(names[i] for i in best)} could each be the {role}; {fix}"
+        )
+    return best[0] if best else None

@@ -1,0 +1,260 @@
+"""A table with a row per spike to `Trials`."""
+
+from __future__ import annotations
+
+import warnings
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..trials import Trials
+from ..trials.conversion import Columns
+from .delimited import Source, Table, parse_table
+from .grouping import first_disagreement, split_restarted, value_per_group
+from .headers import Roles, find_roles, resolve_time_unit, role_of
+from .identifiers import BLANK, Column, interpret
+from .layout import find_layout
+from .options import ReadOptions
+from .text import MAX_NAME_LENGTH, is_number, load_text, quoted
+
+_ROWS_THAT_SHOW_VARIATION = 10_000
+
+
+def read_spike_rows(path: Path, options: ReadOptions) -> Trials:
+    """Read a CSV, TSV or text table with the columns trial, label, unit and time."""
+    source = _open(path)
+    roles = find_roles(source.layout.names, options.label)
+    time_unit = resolve_time_unit(source.layout.names[roles.time], options.time_unit)
+    table = parse_table(source, roles)
+    if not table.times.size:
+        raise ValueError("there is a header but no row under it")
+    has_time = ~np.isnan(table.times)
+    _refuse_footer(table, roles)
+    numbered = _identifiers(table, roles.trial, "trial")
+    units = _units(table, roles)
+    trials, labels = _label_trials(table, roles, numbered, units)
+    _refuse_ambiguous_na(table, trials, units)
+    if time_unit is None and units.values.tolist() in (["ms"], ["us"], ["µs"]):
+        raise ValueError(
+            f"the unit column names the neuron, but holds {units.values[0]!r}; if that is the "
+            "unit of the times, state it as time_unit= (--time-unit)"
+        )
+    trial_table, unit_table, left_out = _further_columns(table, roles, trials, units)
+    if None in (roles.trial, roles.unit) or trials is not numbered:
+        for name in left_out:
+            warnings.warn(
+                f"{path.name}: column {name!r} varies within a trial and was left out. If it tells "
+                "units or trials apart, their spikes are now pooled; put it in 'unit' or 'trial'",
+                stacklevel=3,
+            )
+    spikes = slice(None) if has_time.all() else has_time
+    return Trials.from_spikes(
+        table.times[spikes],
+        trials.codes[spikes],
+        units.codes[spikes],
+        n_trials=len(trials.values),
+        n_units=len(units.values),
+        labels=labels,
+        window=options.window,
+        unit_ids=units.values,
+        trial_table=trial_table,
+        unit_table=unit_table,
+        time_unit=time_unit,
+    )
+
+
+def _open(path: Path) -> Source:
+    text = load_text(path)
+    layout = find_layout(text)
+    return Source(text[layout.body_offset :].encode() or b"\n", layout)
+
+
+def _single_group(table: Table) -> Column:
+    return Column(np.zeros(len(table.times), np.int32), np.zeros(1, np.int64))
+
+
+def _identifiers(table: Table, position: int | None, role: str) -> Column:
+    """Return a column that every row must fill."""
+    if position is None:
+        return _single_group(table)
+    column = _interpret_names(table, table.columns[position], role)
+    if column.codes.min() == BLANK:
+        raise table.error(
+            column.codes.argmin(),
+            f"the row has no {role} in column {quoted(table.names[position])}; fill it in on "
+            "every row, or remove the row",
+        )
+    return column
+
+
+def _interpret_names(table: Table, column: Column, role: str) -> Column:
+    too_long = np.array([len(text) > MAX_NAME_LENGTH for text in column.values], dtype=bool)
+    if too_long.any() and (rows := column.rows_with(too_long)).any():
+        raise table.error(rows.argmax(), f"the {role} is over {MAX_NAME_LENGTH:,} characters long")
+    return interpret(column, table.decimal)
+
+
+def _refuse_footer(table: Table, roles: Roles) -> None:
+    """Do not take a closing row such as "Total" for one more trial or unit."""
+    position = roles.unit if roles.trial is None else roles.trial
+    if position is None or roles.label is not None:
+        return
+    column = table.columns[position]
+    words = np.array([not is_number(text) for text in column.values], dtype=bool)
+    if not words.any():
+        return
+    rows = np.flatnonzero(column.rows_with(words))
+    if rows.size and 1 < rows[0] == len(table.times) - len(rows) and len(rows) <= 3:
+        once_each = len(set(column.codes[rows].tolist())) == len(rows)
+        if once_each:
+            raise table.error(
+                rows[0],
+                f"{quoted(column.value_at(rows[0]))} ends a column of numbers, so it looks like a "
+                "footer; remove the row, or start it with #",
+            )
+
+
+def _units(table: Table, roles: Roles) -> Column:
+    """Return each row's unit, which only a row without a time may leave blank."""
+    if roles.unit is None:
+        return _single_group(table)
+    column = table.columns[roles.unit]
+    has_time = ~np.isnan(table.times)
+    if "NA" in column.values and not (column.equals("NA") & has_time).any():
+        column = Column(np.where(column.equals("NA"), BLANK, column.codes), column.values)
+    if (orphans := (column.codes == BLANK) & has_time).any():
+        raise table.error(
+            orphans.argmax(), "the spike has no unit; fill it in on every spike's row"
+        )
+    fractions = np.array([is_number(text) and float(text) % 1 > 0 for text in column.values], bool)
+    if fractions.any() and has_time.any():
+        rows = column.rows_with(fractions)
+        if rows.any() and not (rows & has_time).any():
+            raise table.error(
+                rows.argmax(),
+                f"the row has no time, and its unit {column.value_at(int(rows.argmax()))!r} looks "
+                "like one; is a cell missing?",
+            )
+    units = _interpret_names(table, column, "unit")
+    return units if units.values.size else _single_group(table)
+
+
+def _label_trials(
+    table: Table, roles: Roles, trials: Column, units: Column
+) -> tuple[Column, NDArray[Any] | None]:
+    """Return each row's trial, allowing for ids that restart, and each trial's label."""
+    # Ids may restart within the file's own label column even when another one is chosen.
+    for position, column in table.columns.items():
+        is_other_label = position < len(table.names) and role_of(table.names[position]) == "label"
+        if (
+            is_other_label
+            and position not in roles
+            and value_per_group(trials, column.codes) is None
+        ):
+            trials = split_restarted(trials, interpret(column, table.decimal), units) or trials
+    if roles.label is None:
+        return trials, None
+    labels = _identifiers(table, roles.label, "label")
+    shared = value_per_group(trials, labels.codes)
+    if shared is None and (restarted := split_restarted(trials, labels, units)):
+        trials, shared = restarted, value_per_group(restarted, labels.codes)
+    if shared is None:
+        row, earlier = first_disagreement(trials, labels.codes)
+        raise table.error(
+            row,
+            f"trial {trials.value_at(row)} has two labels, {quoted(labels.value_at(earlier))} and "
+            f"{quoted(labels.value_at(row))}; correct one, or give each trial an id of its own",
+        )
+    return trials, labels.values[shared]
+
+
+def _refuse_ambiguous_na(table: Table, trials: Column, units: Column) -> None:
+    """R writes NA for a silent trial, but beside other rows it is a spike whose time is lost."""
+    import pandas as pd
+
+    rows = np.flatnonzero(table.time_is_na)
+    if not rows.size:
+        return
+    train = pd.factorize(trials.codes.astype(np.int64) * (len(units.values) + 1) + units.codes)[0]
+    rows_alike = np.where(
+        units.codes[rows] == BLANK,
+        np.bincount(trials.codes)[trials.codes[rows]],
+        np.bincount(train)[train[rows]],
+    )
+    if (rows_alike > 1).any():
+        row = rows[(rows_alike > 1).argmax()]
+        raise table.error(
+            row,
+            f"the time 'NA' cannot mark a silent trial, as trial {trials.value_at(row)} has other "
+            "rows for that unit; give the time, or remove the row",
+        )
+
+
+def _further_columns(
+    table: Table, roles: Roles, trials: Column, units: Column
+) -> tuple[Columns, Columns, list[str]]:
+    """Return the columns constant in a trial, those constant in a unit, and id-like others."""
+    trial_table: Columns = {} if roles.trial is None else {"trial": _plain(trials.values)}
+    unit_table: Columns = {}
+    left_out = []
+    for position, name in enumerate(table.names):
+        if position in roles or not name or name.startswith("Unnamed: "):
+            continue
+        column = _further_column(table, position, trials, units)
+        if column is None or not column.values.size:
+            continue
+        per_trial = value_per_group(trials, column.codes)
+        per_unit = value_per_group(units, column.codes)
+        if per_trial is None and role_of(name) == "session" and roles.trial is not None:
+            raise _reused_id(table, "trial", trials, name, column)
+        if per_unit is None and role_of(name) in ("unit", "probe") and roles.unit is not None:
+            raise _reused_id(table, "unit", units, name, column)
+        if per_trial is not None:
+            trial_table[_unused(name, trial_table)] = _with_blanks(column.values, per_trial)
+        elif per_unit is not None:
+            unit_table[_unused(name, unit_table)] = _with_blanks(column.values, per_unit)
+        elif column.values.dtype.kind != "f" and 2 * len(column.values) <= len(column.codes):
+            left_out.append(name)
+    return trial_table, unit_table, left_out
+
+
+def _further_column(table: Table, position: int, trials: Column, units: Column) -> Column | None:
+    """Return a column, or None if its first rows show that it is a measure of each spike."""
+    import pandas as pd
+
+    if position in table.columns:
+        return interpret(table.columns[position], table.decimal)
+    values = table.measurements[position]
+    head = pd.factorize(values[:_ROWS_THAT_SHOW_VARIATION])[0]
+    heads = (Column(groups.codes[: len(head)], groups.values) for groups in (trials, units))
+    if all(value_per_group(groups, head) is None for groups in heads):
+        return None
+    return Column(*pd.factorize(values))
+
+
+def _reused_id(table: Table, role: str, groups: Column, name: str, column: Column) -> ValueError:
+    row, earlier = first_disagreement(groups, column.codes)
+    return table.error(
+        row,
+        f"{role} {groups.value_at(row)} has both {quoted(column.value_at(earlier))} and "
+        f"{quoted(column.value_at(row))} in column {quoted(name)}, so it may be two {role}s; give "
+        f"each {role} an id of its own, or remove that column",
+    )
+
+
+def _plain(values: NDArray[Any]) -> NDArray[Any]:
+    return values.astype(str) if values.dtype == object else values
+
+
+def _with_blanks(values: NDArray[Any], codes: NDArray[Any]) -> NDArray[Any]:
+    if codes.min() != BLANK:
+        return values[codes]
+    return np.where(codes == BLANK, np.nan, values[codes])
+
+
+def _unused(name: str, columns: Columns) -> str:
+    while name in columns:
+        name += "_"
+    return name

@@ -1,0 +1,151 @@
+"""The records of a .stam file, the Spike Train Analysis Toolkit's metadata."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Container
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from .text import MAX_NAME_LENGTH, is_number, quoted
+
+_MAX_DIGITS = 18
+
+
+class Site(NamedTuple):
+    """A unit. `time_scale` turns its times into seconds, and is None if not stated."""
+
+    label: str
+    time_scale: float | None
+
+
+class Trace(NamedTuple):
+    """A spike train: its line of the .stad file, whose it is, and its span before scaling."""
+
+    line: int
+    category: int
+    trial: int
+    site: int
+    start: float
+    end: float
+
+
+@dataclass
+class Metadata:
+    """A whole .stam file, with sites, category labels and traces by their ids."""
+
+    datafile: str = ""
+    sites: dict[int, Site] = field(default_factory=dict)
+    categories: dict[int, str] = field(default_factory=dict)
+    traces: dict[int, Trace] = field(default_factory=dict)
+
+
+def parse_stam(text: str) -> Metadata:
+    """Return the records of a .stam file, checked against each other."""
+    metadata = Metadata()
+    for number, line in enumerate(text.split("\n"), 1):
+        if line.strip() and not line.lstrip().startswith("#"):
+            try:
+                _add_record(metadata, _items(line))
+            except ValueError as error:
+                raise ValueError(f"line {number}: {error}") from None
+    if not metadata.traces:
+        raise ValueError("the .stam file has no trace= record")
+    owners: dict[tuple[int, int, int], int] = {}
+    for trace in metadata.traces.values():
+        if trace.site not in metadata.sites:
+            raise ValueError(f"trace {trace.line} has siteid={trace.site}, but no such site")
+        first = owners.setdefault((trace.category, trace.trial, trace.site), trace.line)
+        if first != trace.line:
+            raise ValueError(
+                f"traces {first} and {trace.line} both have catid={trace.category}, "
+                f"trialid={trace.trial} and siteid={trace.site}"
+            )
+    return metadata
+
+
+def _items(line: str) -> dict[str, str]:
+    items: dict[str, str] = {}
+    for item in filter(str.strip, line.split(";")):
+        name, equals, value = item.partition("=")
+        name = name.strip().lower()
+        if not equals:
+            raise ValueError(f"{quoted(item.strip())} is not of the form name=value;")
+        if name in items:
+            raise ValueError(f"{quoted(name)} appears twice; give each record its own line")
+        items[name] = value.strip()
+    return items
+
+
+def _add_record(metadata: Metadata, items: dict[str, str]) -> None:
+    kind = next(iter(items), "")
+    if kind == "datafile":
+        metadata.datafile = items[kind]
+    elif kind == "site":
+        metadata.sites[_new_id(items, kind, metadata.sites)] = _site(items)
+    elif kind == "category":
+        metadata.categories[_new_id(items, kind, metadata.categories)] = _label(items)
+    elif kind == "trace":
+        line = _new_id(items, kind, metadata.traces)
+        metadata.traces[line] = _trace(items, line)
+    else:
+        raise ValueError(f"a record starts with datafile, site, category or trace, not {kind!r}")
+
+
+def _site(items: dict[str, str]) -> Site:
+    tag = items.get("recording_tag", "episodic").lower()
+    if tag == "continuous":
+        raise ValueError(
+            f"site {items['site']} is continuous: it holds a sampled signal, and only spike "
+            "times (recording_tag=episodic) can be read"
+        )
+    if tag != "episodic":
+        raise ValueError(f"recording_tag must be episodic or continuous, not {quoted(tag)}")
+    scale = _real(items, "time_scale") if "time_scale" in items else None
+    if scale is not None and not 1e-15 <= scale <= 1e6:
+        raise ValueError(f"time_scale must be a positive number of seconds, not {scale:g}")
+    return Site(_label(items), scale)
+
+
+def _trace(items: dict[str, str], line: int) -> Trace:
+    if line < 1:
+        raise ValueError("traces are numbered from 1")
+    start, end = _real(items, "start_time"), _real(items, "end_time")
+    if start >= end:
+        raise ValueError(f"start_time ({start:g}) must be before end_time ({end:g})")
+    category, trial, site = (_whole(items, name) for name in ("catid", "trialid", "siteid"))
+    return Trace(line, category, trial, site, start, end)
+
+
+def _label(items: dict[str, str]) -> str:
+    label = items.get("label", "")
+    if len(label) > MAX_NAME_LENGTH:
+        raise ValueError(f"the label is longer than {MAX_NAME_LENGTH:,} characters")
+    return label
+
+
+def _new_id(items: dict[str, str], kind: str, known: Container[int]) -> int:
+    number = _whole(items, kind)
+    if number in known:
+        raise ValueError(f"{kind}={number} appears a second time")
+    return number
+
+
+def _value(items: dict[str, str], name: str) -> str:
+    if name not in items:
+        raise ValueError(f"the record has no {name}=")
+    return items[name]
+
+
+def _whole(items: dict[str, str], name: str) -> int:
+    value = _value(items, name)
+    if not value.isdecimal() or len(value) > _MAX_DIGITS:
+        raise ValueError(f"{name} must be a whole number, not {quoted(value)}")
+    return int(value)
+
+
+def _real(items: dict[str, str], name: str) -> float:
+    value = _value(items, name)
+    if not is_number(value) or not math.isfinite(float(value)):
+        raise ValueError(f"{name} must be a finite number, not {quoted(value)}")
+    return float(value)

@@ -1,0 +1,176 @@
+"""A .stam/.stad pair of the Spike Train Analysis Toolkit to `Trials`."""
+
+from __future__ import annotations
+
+import contextlib
+import math
+from collections import Counter
+from pathlib import Path, PureWindowsPath
+
+import numpy as np
+
+from ..arguments import Booleans, Floats, Window
+from ..runtime import TooLargeError, require_memory
+from ..trials import Trials
+from ..trials.time_units import TimeUnit, ticks_per_second
+from .options import ReadOptions
+from .stam import Metadata, Site, parse_stam
+from .text import is_number, load_text, quoted
+
+MAX_STAM_BYTES = 10**8
+
+
+def read_statoolkit(path: Path, options: ReadOptions) -> Trials:
+    """Read the pair that `path` belongs to, with trials ordered by category and trial id."""
+    if options.label not in (None, "label", "category"):
+        raise ValueError(
+            f"there is no column {options.label!r}: the labels of a .stam file are its "
+            "categories, so leave label out"
+        )
+    metadata, data_file = _open_pair(path)
+    traces = list(metadata.traces.values())
+    site_ids = sorted(metadata.sites)
+    sites = [metadata.sites[site] for site in site_ids]
+    ids, trial = np.unique([(t.category, t.trial) for t in traces], axis=0, return_inverse=True)
+    trial = trial.ravel()
+    unit = np.searchsorted(site_ids, [trace.site for trace in traces])
+    require_memory(40 * len(ids) * len(sites), "the index of the trains", "take fewer sites")
+    observed = np.zeros((len(ids), len(sites)), bool)
+
+    ticks = np.array([_ticks(site, options.time_unit) for site in sites])[unit]
+    starts, ends = np.array([(trace.start, trace.end) for trace in traces]).T / ticks
+    window = options.window or _common_span(starts, ends)
+    covers = _covering(window, starts, ends)
+    observed[trial, unit] = covers
+
+    try:
+        trains = _load_trains(data_file, list(metadata.traces), observed.size - len(traces))
+    except ValueError as error:
+        if data_file == path or isinstance(error, TooLargeError):
+            raise
+        raise ValueError(f"in {data_file.name}, {error}") from None
+    kept = np.flatnonzero(covers)
+    trace_of_spike = np.repeat(kept, [len(trains[index]) for index in kept])
+    categories = ids[:, 0].tolist()
+    names = _distinct({c: metadata.categories.get(c, "") for c in categories}, "category")
+    unit_names = _distinct({site: metadata.sites[site].label for site in site_ids}, "site")
+    # A time_scale of 1 is also what a file gets when nobody thought about its unit.
+    unit_is_known = options.time_unit is not None or (ticks != 1).any()
+    return Trials.from_spikes(
+        np.concatenate([trains[index] for index in kept]) / ticks[trace_of_spike],
+        trial[trace_of_spike],
+        unit[trace_of_spike],
+        n_trials=len(ids),
+        n_units=len(sites),
+        labels=categories if options.label == "category" else [names[c] for c in categories],
+        window=window,
+        unit_ids=list(unit_names.values()),
+        observed=observed,
+        trial_table={"category": ids[:, 0], "trial": ids[:, 1]},
+        unit_table={"site": site_ids},
+        time_unit="s" if unit_is_known else None,
+    )
+
+
+def _open_pair(path: Path) -> tuple[Metadata, Path]:
+    if path.suffix.lower() == ".stad":
+        stam = _beside(path, ".stam")
+        if stam is None:
+            raise FileNotFoundError(
+                f"{path.name}: its trials are described by {path.stem}.stam, which is not beside it"
+            )
+        try:
+            return parse_stam(load_text(stam, MAX_STAM_BYTES)), path
+        except TooLargeError:
+            raise
+        except ValueError as error:
+            raise ValueError(f"in {stam.name}, {error}") from None
+    metadata = parse_stam(load_text(path, MAX_STAM_BYTES))
+    # The folder in datafile= is that of the computer that wrote the file.
+    named = path.parent / PureWindowsPath(metadata.datafile).name
+    data_file = _beside(path, ".stad") or named
+    if not data_file.is_file():
+        names = dict.fromkeys([f"{path.stem}.stad", *[named.name] * bool(metadata.datafile)])
+        raise FileNotFoundError(
+            f"{path.name}: its spike times belong in {' or '.join(names)}, which is not beside it"
+        )
+    return metadata, data_file
+
+
+def _beside(path: Path, suffix: str) -> Path | None:
+    if path.with_suffix(suffix).is_file():
+        return path.with_suffix(suffix)
+    namesakes = (file for file in sorted(path.parent.iterdir()) if file.stem == path.stem)
+    return next((file for file in namesakes if file.suffix.lower() == suffix), None)
+
+
+def _ticks(site: Site, time_unit: TimeUnit) -> float:
+    """Return how many of a site's time steps make a second."""
+    if site.time_scale is None:
+        return ticks_per_second(time_unit)
+    ticks = 1 / site.time_scale
+    if time_unit is not None and not math.isclose(ticks, ticks_per_second(time_unit), rel_tol=1e-6):
+        raise ValueError(
+            f"time_unit={time_unit!r} conflicts with time_scale={site.time_scale:g} in the .stam "
+            "file; leave time_unit out, and correct time_scale if it is wrong"
+        )
+    # 1 / 0.00001 falls just short of 100,000, which would move spikes across a window's edge.
+    return round(ticks) if math.isclose(ticks, round(ticks), rel_tol=1e-14) else ticks
+
+
+def _common_span(starts: Floats, ends: Floats) -> Window:
+    start, stop = float(starts.max()), float(ends.min())
+    if start >= stop:
+        raise ValueError(
+            f"the traces share no span of time: one starts at {start:g} s and another ends at "
+            f"{stop:g} s. Give a window; traces that do not cover it count as not observed"
+        )
+    return start, stop
+
+
+def _covering(window: Window, starts: Floats, ends: Floats) -> Booleans:
+    start, stop = window
+    slack = 4 * math.ulp(max(abs(start), abs(stop)))
+    covers = (starts <= start + slack) & (ends >= stop - slack)
+    if not covers.any():
+        raise ValueError(
+            f"no trace covers the window ({start:.12g}, {stop:.12g}): the recorded span is "
+            f"{starts.min():.12g} to {ends.max():.12g} s. Give a window within it, in seconds"
+        )
+    return covers
+
+
+def _load_trains(path: Path, line_numbers: list[int], missing_traces: int) -> list[Floats]:
+    lines = load_text(path).removesuffix("\n").split("\n")
+    described = max(line_numbers)
+    # Lines to spare mean that trains have moved away from their numbers, or lost their records.
+    if len(lines) < described or any(map(str.strip, lines[described + missing_traces :])):
+        raise ValueError(
+            f"there are {len(lines):,} lines but the .stam file describes {described:,} traces; "
+            "each trace needs one line, which is blank if it has no spike"
+        )
+    return [_train(lines[number - 1], number) for number in line_numbers]
+
+
+def _train(line: str, number: int) -> Floats:
+    words = line.split()
+    with contextlib.suppress(ValueError):
+        times = np.array(words, dtype=np.float64)
+        if np.isfinite(times).all() and "_" not in line:
+            return times
+    bad = next(word for word in words if not is_number(word) or math.isinf(float(word)))
+    raise ValueError(
+        f"line {number}: {quoted(bad)} is not a spike time; times are finite numbers with a "
+        "decimal point, separated by spaces"
+    )
+
+
+def _distinct(labels: dict[int, str], kind: str) -> dict[int, str]:
+    """Name each id by its label, adding the id wherever labels coincide."""
+    names = {number: label or str(number) for number, label in labels.items()}
+    while len(uses := Counter(names.values())) < len(names):
+        names = {
+            number: f"{name} ({kind} {number})" if uses[name] > 1 else name
+            for number, name in names.items()
+        }
+    return names

@@ -1,0 +1,61 @@
+"""The text of a file, and the numbers and names in it."""
+
+from __future__ import annotations
+
+import re
+import reprlib
+from collections.abc import Iterable
+from pathlib import Path
+
+from ..runtime import TooLargeError, require_memory
+
+MAX_BYTES = 2 * 10**9
+MAX_NAME_LENGTH = 1000
+_MEMORY_PER_BYTE = 6
+
+# Narrower than float(), which also takes "nan", "inf" and "1_000".
+_NUMBER = re.compile(r"[-+]?(\d+(\.\d*)?|\.\d+)([eE][-+]?\d+)?", re.ASCII)
+
+
+def load_text(path: Path, max_bytes: int = MAX_BYTES) -> str:
+    """Return a UTF-8 file's text, with any kind of line end as a line feed."""
+    if not path.is_file():
+        raise ValueError("this is not a regular file")
+    size = path.stat().st_size
+    if size > max_bytes:
+        raise TooLargeError(
+            f"the file has {size / 1e6:,.0f} MB and the limit is {max_bytes / 1e6:,.0f} MB; "
+            "split it by unit"
+        )
+    require_memory(_MEMORY_PER_BYTE * size, "reading the file", "split it by unit")
+    try:
+        text = path.read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise ValueError(
+            f"line {line} is not UTF-8 text: the file is binary or in another encoding. "
+            "Save it as UTF-8 (in a spreadsheet, 'CSV UTF-8')"
+        ) from None
+    if "\0" in text:
+        raise ValueError("the file holds zero bytes, so it is binary or UTF-16; save it as UTF-8")
+    if not text:
+        raise ValueError("the file is empty")
+    return text
+
+
+def is_number(text: str) -> bool:
+    """Tell whether `text` is a plain number with a decimal point, if any."""
+    return _NUMBER.fullmatch(text) is not None
+
+
+def quoted(value: object) -> str:
+    """Return a value as a message shows it, cut if long."""
+    shortener = reprlib.Repr()
+    shortener.maxstring = 60
+    return shortener.repr(value)
+
+
+def listed(values: Iterable[object]) -> str:
+    """Return the first few values as a message shows them."""
+    items = list(values)
+    return ", ".join(map(quoted, items[:12])) + ", …" * (len(items) > 12)
