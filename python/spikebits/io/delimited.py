@@ -116,6 +116,7 @@ def parse_table(source: Source, roles: Roles) -> Table:
     )
     _refuse_swallowed_rows(table)
     table = table.without(_empty_or_comment(table, roles))
+    _refuse_commented_spikes(table, roles)
     _refuse_shifted_cells(table, roles)
     return table
 
@@ -132,6 +133,7 @@ def _chunks(source: Source, width: int, coded: list[int], decimal: str) -> Itera
 
     layout = source.layout
     separator = r"\s+" if layout.separator == SPACES else layout.separator
+    blanks: dict[Any, list[str]] = {i: [""] for i in range(width) if i not in coded}
     try:
         with pd.read_csv(
             io.BytesIO(source.body),
@@ -143,7 +145,7 @@ def _chunks(source: Source, width: int, coded: list[int], decimal: str) -> Itera
             index_col=False,
             dtype=dict.fromkeys(coded, object),  # "category" would read 007 as 7
             keep_default_na=False,
-            na_values={i: [""] for i in range(width) if i not in coded},
+            na_values=blanks,
             skip_blank_lines=False,
             skipinitialspace=True,
             low_memory=False,
@@ -230,8 +232,9 @@ def _empty_or_comment(table: Table, roles: Roles) -> Booleans:
     dropped = np.isnan(table.times) & ~table.time_is_na
     rows = np.flatnonzero(dropped)
     filled = np.zeros(len(rows), int)
-    for position in set(roles) & set(table.columns):
-        filled += table.columns[position].codes[rows] != BLANK
+    for position, column in table.columns.items():
+        if position in roles:
+            filled += column.codes[rows] != BLANK
     dropped[rows] = filled == 0
     if 0 in table.columns:
         first = table.columns[0]
@@ -240,6 +243,23 @@ def _empty_or_comment(table: Table, roles: Roles) -> Booleans:
             marked = np.array([text.startswith(prefix) for text in first.values] + [False])
             dropped[rows] |= marked[first.codes[rows]] & allowed
     return dropped
+
+
+def _refuse_commented_spikes(table: Table, roles: Roles) -> None:
+    """Do not take a spike that was commented out for one of a new trial, "#3"."""
+    first = table.columns.get(0)
+    if first is None:
+        return
+    plain = {text for text in first.values if not text.startswith("#")}
+    numbered = roles.label != 0 and any(map(is_number, plain))
+    marked = np.array(
+        [text not in plain and (numbered or text.lstrip("# ") in plain) for text in first.values],
+        dtype=bool,
+    )
+    if marked.any() and (rows := first.rows_with(marked)).any():
+        raise table.error(
+            rows.argmax(), "the row could be data or a comment; remove the row, or its #"
+        )
 
 
 def _refuse_shifted_cells(table: Table, roles: Roles) -> None:

@@ -32,7 +32,7 @@ class Column(NamedTuple):
 
     def rows_with(self, chosen: Booleans) -> Booleans:
         """Mark the rows whose value is marked in `chosen`."""
-        return np.append(chosen, False)[self.codes]
+        return np.asarray(np.append(chosen, False)[self.codes])
 
     def value_at(self, row: int) -> Any:
         """Return one row's value as a plain Python object."""
@@ -42,7 +42,7 @@ class Column(NamedTuple):
 
 def recode(codes: NDArray[Any], new_codes: Sequence[int] | NDArray[Any]) -> NDArray[Any]:
     """Replace code ``i`` by ``new_codes[i]``, leaving BLANK as it is."""
-    return np.append(new_codes, BLANK).astype(np.int32)[codes]
+    return np.array([*new_codes, BLANK], np.int32).take(codes)
 
 
 def interpret(column: Column, decimal: str) -> Column:

@@ -40,7 +40,7 @@ class Layout:
 
 
 class _Header(NamedTuple):
-    index: int
+    row: int
     separator: str
     names: list[str]
     known_names: int
@@ -62,7 +62,7 @@ def find_layout(text: str) -> Layout:
             f"starts with {quoted(first)}. It needs a row per spike, under a header such as "
             "trial,label,unit,time"
         )
-    body = lines[header.index + 1 :][:_SAMPLE_ROWS]
+    body = lines[header.row + 1 :][:_SAMPLE_ROWS]
     sample = [[] if line.startswith("# ") else _split(line, header.separator) for line in body]
     names = header.names
     if _has_row_names(header, body, sample):
@@ -71,9 +71,9 @@ def find_layout(text: str) -> Layout:
     width = max([len(names), *map(len, sample)])
     if width > MAX_COLUMNS:
         raise ValueError(f"there are {width:,} columns and the limit is {MAX_COLUMNS:,}")
-    offset = sum(len(line) + 1 for line in lines[: header.index + 1])
+    offset = sum(len(line) + 1 for line in lines[: header.row + 1])
     names = names + [""] * (width - len(names))
-    return Layout(header.separator, header.index + 1, offset, names, sample)
+    return Layout(header.separator, header.row + 1, offset, names, sample)
 
 
 def decimal_mark(layout: Layout, column: int) -> str:
@@ -103,9 +103,9 @@ def _find_header(lines: list[str]) -> _Header | None:
     for header in _candidates(lines):
         if best is None or _rank(header) > _rank(best):
             best = header
-        elif _rank(header) == _rank(best) and header.index > best.index:
+        elif _rank(header) == _rank(best) and header.row > best.row:
             # A title can read like a header, but has no spikes under it.
-            between = (_split(line, best.separator) for line in lines[best.index : header.index])
+            between = (_split(line, best.separator) for line in lines[best.row : header.row])
             time = best.time
             if not any(_is_numeric(_cell(row, time)) for row in between):
                 best = header
@@ -169,10 +169,10 @@ def _refuse_rows_above(header: _Header, lines: list[str], sample: list[list[str]
     shapes = {
         tuple(map(_is_numeric, row)) for row in sample if _is_numeric(_cell(row, header.time))
     }
-    for number, line in enumerate(lines[: header.index], 1):
+    for number, line in enumerate(lines[: header.row], 1):
         shape = tuple(map(_is_numeric, _split(line, header.separator)))
         if shape in shapes and not line.startswith("#"):
             raise ValueError(
                 f"line {number} looks like a spike but is above the header on line "
-                f"{header.index + 1}; move the header up, or start that line with #"
+                f"{header.row + 1}; move the header up, or start that line with #"
             )

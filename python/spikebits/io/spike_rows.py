@@ -112,7 +112,7 @@ def _refuse_footer(table: Table, roles: Roles) -> None:
             raise table.error(
                 rows[0],
                 f"{quoted(column.value_at(rows[0]))} ends a column of numbers, so it looks like a "
-                "footer; remove the row, or start it with #",
+                "footer; remove the row",
             )
 
 
@@ -250,7 +250,7 @@ def _plain(values: NDArray[Any]) -> NDArray[Any]:
 
 def _with_blanks(values: NDArray[Any], codes: NDArray[Any]) -> NDArray[Any]:
     if codes.min() != BLANK:
-        return values[codes]
+        return values.take(codes)
     return np.where(codes == BLANK, np.nan, values[codes])
 
 
