@@ -41,6 +41,7 @@ SAVED_AS = {
     "other names": "Trial No,Stimulus,neuron_id,Spike Time (s)\n" + ROWS,
     "float ids": CLEAN.replace(",7,", ",7.0,"),
     "R's NA": CLEAN.replace("café,,", "café,NA,NA"),
+    "decomposed accents": CLEAN.replace("é", "e\u0301"),
     "typographic minus": CLEAN.replace("-", "−"),
 }
 

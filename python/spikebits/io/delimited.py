@@ -18,27 +18,34 @@ from ..arguments import Booleans, Floats, Integers
 from .headers import Roles
 from .identifiers import BLANK, Column, recode
 from .layout import SPACES, Layout, decimal_mark
-from .text import is_number, quoted
+from .text import is_number, quoted, tidy
 
 if TYPE_CHECKING:
     import pandas as pd
 
-_CELLS_PER_CHUNK = 2**20
+_CELLS_PER_CHUNK = 2**19
 _MANY_VALUES = 256
 
 
 @dataclass(frozen=True)
 class Source:
-    """The text below a header, for pandas to parse and for messages to point into."""
+    """A file's text, for pandas to parse and for messages to point into."""
 
-    body: bytes
+    content: bytes
     layout: Layout
+
+    def body(self) -> io.BytesIO:
+        """Open the text below the header, without copying it."""
+        stream = io.BytesIO(self.content)
+        for _ in range(self.layout.header_line):
+            stream.readline()
+        return stream
 
     def error(self, record: int, message: str) -> ValueError:
         """Return an error that names the line on which a record starts."""
         lines_before = record
-        if b'"' in self.body:  # a quoted cell may span lines
-            stream = io.TextIOWrapper(io.BytesIO(self.body), "utf-8")
+        if b'"' in self.content:  # a quoted cell may span lines
+            stream = io.TextIOWrapper(self.body(), "utf-8")
             reader = csv.reader(stream, delimiter=self.layout.separator, skipinitialspace=True)
             with contextlib.suppress(csv.Error):
                 for _ in itertools.islice(reader, record):
@@ -136,7 +143,7 @@ def _chunks(source: Source, width: int, coded: list[int], decimal: str) -> Itera
     blanks: dict[Any, list[str]] = {i: [""] for i in range(width) if i not in coded}
     try:
         with pd.read_csv(
-            io.BytesIO(source.body),
+            source.body(),
             sep=separator,
             decimal=decimal,
             engine="c",
@@ -175,7 +182,7 @@ def _encode(cells: pd.Series[Any], known: dict[str, int]) -> NDArray[Any]:
     # Ids come in runs, and comparing neighbours is cheaper than hashing every cell.
     starts = np.flatnonzero(np.append(True, values[1:] != values[:-1]))
     codes, distinct = pd.factorize(values[starts])
-    texts = map(str.strip, distinct.tolist())
+    texts = map(tidy, distinct.tolist())
     new_codes = [known.setdefault(text, len(known)) if text else BLANK for text in texts]
     return np.repeat(recode(codes, new_codes), np.diff(starts, append=len(values)))
 

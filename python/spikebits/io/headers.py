@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from ..trials.time_units import TimeUnit, ticks_per_second
-from .text import listed, quoted
+from .text import listed, quoted, tidy
 
 # Within a role, a name of an earlier group wins over one of a later group.
 _SYNONYMS = {
@@ -88,7 +88,7 @@ def resolve_time_unit(name: str, time_unit: TimeUnit) -> TimeUnit:
 
 
 def _words(name: str) -> str:
-    return " ".join(re.findall(r"[^\W_]+", name.casefold()))
+    return " ".join(re.findall(r"[^\W_]+", tidy(name).casefold()))
 
 
 def _key(name: str) -> str:

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from .headers import role_of
-from .text import is_number, quoted
+from .text import is_number, quoted, tidy
 
 MAX_COLUMNS = 1000
 MAX_TITLE_LINES = 200
@@ -143,7 +143,7 @@ def _split(line: str, separator: str) -> list[str]:
     if separator == SPACES:
         line = line.replace("\t", " ").strip()
     cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
-    return [cell.strip() for cell in cells]
+    return list(map(tidy, cells))
 
 
 def _cell(row: list[str], column: int) -> str:

@@ -20,6 +20,7 @@ from .options import ReadOptions
 from .text import MAX_NAME_LENGTH, is_number, load_text, quoted
 
 _ROWS_THAT_SHOW_VARIATION = 10_000
+_NO_ROWS = "there is a header but no row under it"
 
 
 def read_spike_rows(path: Path, options: ReadOptions) -> Trials:
@@ -29,7 +30,7 @@ def read_spike_rows(path: Path, options: ReadOptions) -> Trials:
     time_unit = resolve_time_unit(source.layout.names[roles.time], options.time_unit)
     table = parse_table(source, roles)
     if not table.times.size:
-        raise ValueError("there is a header but no row under it")
+        raise ValueError(_NO_ROWS)
     has_time = ~np.isnan(table.times)
     _refuse_footer(table, roles)
     numbered = _identifiers(table, roles.trial, "trial")
@@ -68,7 +69,9 @@ def read_spike_rows(path: Path, options: ReadOptions) -> Trials:
 def _open(path: Path) -> Source:
     text = load_text(path)
     layout = find_layout(text)
-    return Source(text[layout.body_offset :].encode() or b"\n", layout)
+    if len(text) <= layout.body_offset:
+        raise ValueError(_NO_ROWS)
+    return Source(text.encode(), layout)
 
 
 def _single_group(table: Table) -> Column:

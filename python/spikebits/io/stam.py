@@ -7,7 +7,7 @@ from collections.abc import Container
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from .text import MAX_NAME_LENGTH, is_number, quoted
+from .text import MAX_NAME_LENGTH, is_number, quoted, tidy
 
 _MAX_DIGITS = 18
 
@@ -118,7 +118,7 @@ def _trace(items: dict[str, str], line: int) -> Trace:
 
 
 def _label(items: dict[str, str]) -> str:
-    label = items.get("label", "")
+    label = tidy(items.get("label", ""))
     if len(label) > MAX_NAME_LENGTH:
         raise ValueError(f"the label is longer than {MAX_NAME_LENGTH:,} characters")
     return label

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 import reprlib
+import unicodedata
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -41,6 +42,11 @@ def load_text(path: Path, max_bytes: int = MAX_BYTES) -> str:
     if not text:
         raise ValueError("the file is empty")
     return text
+
+
+def tidy(name: str) -> str:
+    """Strip a name and compose its accents, so that names that look alike are equal."""
+    return unicodedata.normalize("NFC", name.strip())
 
 
 def is_number(text: str) -> bool:
