@@ -82,6 +82,17 @@ class Loop {
   std::atomic<std::size_t> done_{0};
 };
 
+Execution Execution::sized_for(double nanoseconds) const {
+  constexpr double kNanosecondsPerThread = 5e5;
+  return {static_cast<int>(std::clamp<double>(nanoseconds / kNanosecondsPerThread, 1, threads)),
+          poll};
+}
+
+Execution Execution::before_the_work() const {
+  if (!poll) return *this;
+  return {threads, [this](double) { poll(0); }};
+}
+
 std::size_t Worker::index() const { return index_; }
 
 void Worker::checkpoint() { loop_.checkpoint(index_); }

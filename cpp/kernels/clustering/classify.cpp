@@ -12,13 +12,15 @@ void add_votes(const DistanceRows& distances, double exponent, const Resamples& 
   constexpr std::size_t kBatchesPerItem = 32;
   const ResampleView view = resamples.view();
   const std::size_t batches = divide_up(view.count, kBatch);
-  const std::size_t for_threads = divide_up(execution.threads, distances.parameters);
+  const double votes = static_cast<double>(distances.parameters * distances.rows) * view.count;
+  const Execution sized = execution.sized_for(votes * (2 + 0.04 * view.trials));
+  const std::size_t for_threads = divide_up(sized.threads, distances.parameters);
   const std::size_t parts =
       std::min(batches, divide_up(divide_up(batches, kBatchesPerItem), for_threads) * for_threads);
   const auto kernel = SPIKEBITS_DISPATCH(cast_votes);
 
   // An item owns its tables, so their sums do not depend on the number of threads.
-  parallel_for(execution, distances.parameters * parts, [&](std::size_t item, Worker& worker) {
+  parallel_for(sized, distances.parameters * parts, [&](std::size_t item, Worker& worker) {
     const std::size_t parameter = item / parts, part = item % parts;
     kernel({distances.values + parameter * distances.rows * view.trials, distances.first_row,
             distances.rows, exponent, view, part * batches / parts, (part + 1) * batches / parts,
@@ -42,28 +44,30 @@ void table_information(std::span<const double> tables, std::size_t classes, std:
   };
 
   const std::size_t per_item = divide_up(1 << 15, classes * classes);
-  parallel_for(execution, divide_up(bits.size(), per_item), [&](std::size_t item, Worker&) {
-    std::vector<double> column_totals(classes);
-    for (std::size_t t = item * per_item; t < std::min(bits.size(), (item + 1) * per_item); ++t) {
-      std::ranges::fill(column_totals, 0);
-      double sum = 0, total = 0;
-      for (std::size_t row = 0; row < classes; ++row) {
-        double row_total = 0, row_sum = 0;
-        for (std::size_t column = 0; column < classes; ++column) {
-          const double count = tables[(t * classes + row) * classes + column];
-          row_sum += term(count);
-          row_total += count;
-          column_totals[column] += count;
-        }
-        sum += row_sum - term(row_total);
-        total += row_total;
-      }
-      for (const double column_total : column_totals) sum -= term(column_total);
-      // Rounding leaves a trace where rows and columns are independent.
-      const double information = (sum + term(total)) / total;
-      bits[t] = information > 1e-13 ? information : 0;
-    }
-  });
+  parallel_for(execution.sized_for(2.0 * tables.size()), divide_up(bits.size(), per_item),
+               [&](std::size_t item, Worker&) {
+                 std::vector<double> column_totals(classes);
+                 for (std::size_t t = item * per_item;
+                      t < std::min(bits.size(), (item + 1) * per_item); ++t) {
+                   std::ranges::fill(column_totals, 0);
+                   double sum = 0, total = 0;
+                   for (std::size_t row = 0; row < classes; ++row) {
+                     double row_total = 0, row_sum = 0;
+                     for (std::size_t column = 0; column < classes; ++column) {
+                       const double count = tables[(t * classes + row) * classes + column];
+                       row_sum += term(count);
+                       row_total += count;
+                       column_totals[column] += count;
+                     }
+                     sum += row_sum - term(row_total);
+                     total += row_total;
+                   }
+                   for (const double column_total : column_totals) sum -= term(column_total);
+                   // Rounding leaves a trace where rows and columns are independent.
+                   const double information = (sum + term(total)) / total;
+                   bits[t] = information > 1e-13 ? information : 0;
+                 }
+               });
 }
 
 }  // namespace spikebits

@@ -22,7 +22,7 @@ Resamples::Resamples(std::span<const std::uint16_t> members, std::vector<std::si
   memberships_.resize(batches * groups * kBatch * kRowGroup);
   complete_.resize(batches);
 
-  parallel_for(execution, batches, [&](std::size_t batch, Worker&) {
+  parallel_for(execution.sized_for(2.0 * members.size()), batches, [&](std::size_t batch, Worker&) {
     bool complete = true;
     for (std::size_t place = 0; place < kBatch && batch * kBatch + place < count_; ++place) {
       const std::uint16_t* drawn = &members[(batch * kBatch + place) * trials_];

@@ -12,12 +12,16 @@ class EditMetric final : public Metric {
   using Kernel = void(const EditProblem&, const Tile&, Worker&);
 
   EditMetric(const Trains& rows, PackedSequences packed_rows, const Trains& columns,
-             PackedSequences packed_columns, std::span<const double> q, Kernel* kernel)
+             PackedSequences packed_columns, std::span<const double> q, Kernel* kernel,
+             double steps_per_pair)
       : Metric(rows, columns, q.size()),
         rows_(std::move(packed_rows)),
         columns_(std::move(packed_columns)),
         costs_(packed_costs(q)),
-        kernel_(kernel) {}
+        kernel_(kernel),
+        steps_per_pair_(steps_per_pair) {}
+
+  double nanoseconds_per_pair() const override { return (2 + 0.15 * steps_per_pair_) * parameters; }
 
   void fill(const Tile& tile, Worker& worker) const override {
     const Sequences across = columns_.view();
@@ -33,6 +37,7 @@ class EditMetric final : public Metric {
   const PackedSequences rows_, columns_;
   const std::vector<double> costs_;
   Kernel* const kernel_;
+  const double steps_per_pair_;
 };
 
 PackedSequences pack_times(const Trains& trains, std::size_t unit) {
@@ -59,9 +64,9 @@ PackedSequences pack_intervals(const Trains& trains, Window window) {
 
 std::unique_ptr<Metric> spike_metric(const Trains& rows, const Trains& columns,
                                      std::span<const double> q, std::size_t unit) {
-  return std::make_unique<EditMetric>(rows, pack_times(rows, unit), columns,
-                                      pack_times(columns, unit), q,
-                                      SPIKEBITS_DISPATCH(fill_spike_tile));
+  return std::make_unique<EditMetric>(
+      rows, pack_times(rows, unit), columns, pack_times(columns, unit), q,
+      SPIKEBITS_DISPATCH(fill_spike_tile), rows.spikes_per_trial() + columns.spikes_per_trial());
 }
 
 std::unique_ptr<Metric> interval_metric(const Trains& rows, Window row_window,
@@ -69,7 +74,8 @@ std::unique_ptr<Metric> interval_metric(const Trains& rows, Window row_window,
                                         std::span<const double> q) {
   return std::make_unique<EditMetric>(rows, pack_intervals(rows, row_window), columns,
                                       pack_intervals(columns, column_window), q,
-                                      SPIKEBITS_DISPATCH(fill_interval_tile));
+                                      SPIKEBITS_DISPATCH(fill_interval_tile),
+                                      rows.spikes_per_trial() * columns.spikes_per_trial() / 2);
 }
 
 }  // namespace spikebits

@@ -56,10 +56,8 @@ class LabelledMetric final : public Metric {
   }
 
   double nanoseconds_per_pair() const override {
-    const auto mean_spikes = [](const Trains& trains) {
-      return static_cast<double>(trains.times.size()) / static_cast<double>(trains.trials());
-    };
-    return flow_time(mean_spikes(pooled_rows_.trains()) + mean_spikes(pooled_columns_.trains()));
+    const auto linear = pooled_.index.size() + separate_.index.size() + kParameterPadding;
+    return flow_time(spikes_per_pair()) + 0.2 * linear * (spikes_per_pair() + 8 * rows.units);
   }
 
   void prepare(std::size_t, const Execution& execution) override {

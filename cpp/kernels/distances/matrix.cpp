@@ -43,11 +43,12 @@ void copy_block(const double* source, std::size_t row_step, std::size_t column_s
 }  // namespace
 
 void write_matrices(Metric& metric, bool symmetric, std::span<double> out,
-                    const Execution& execution) {
+                    const Execution& offered) {
   const std::size_t height = metric.rows.trials(), width = metric.columns.trials();
+  const std::size_t pairs = height * width / (1 + symmetric);
+  const Execution execution = offered.sized_for(pairs * metric.nanoseconds_per_pair());
   const std::size_t stride = padded(metric.parameters);
-  const std::size_t side =
-      tile_side(metric, height * width / (1 + symmetric), stride, execution.threads);
+  const std::size_t side = tile_side(metric, pairs, stride, execution.threads);
   metric.prepare(side, execution);
   const std::size_t down = divide_up(height, side), across = divide_up(width, side);
   const std::size_t tiles = symmetric ? down * (down + 1) / 2 : down * across;

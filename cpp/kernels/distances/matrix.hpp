@@ -30,8 +30,8 @@ class Metric {
       : rows(rows), columns(columns), parameters(parameters) {}
   virtual ~Metric() = default;
 
-  // A rough figure, needed only from metrics that are slow enough to need small tiles.
-  virtual double nanoseconds_per_pair() const { return 0; }
+  // A rough figure, for choosing the size of tiles and the number of threads.
+  virtual double nanoseconds_per_pair() const = 0;
 
   // Called once before any fill; tiles start at multiples of `side`.
   virtual void prepare(std::size_t /*side*/, const Execution&) {}
@@ -40,6 +40,9 @@ class Metric {
 
   const Trains rows, columns;
   const std::size_t parameters;
+
+ protected:
+  double spikes_per_pair() const { return rows.spikes_per_trial() + columns.spikes_per_trial(); }
 };
 
 // Writes out[parameter][row][column]. `symmetric` says that rows and columns are the same trials.

@@ -24,16 +24,16 @@ static inline double carried_over(double elapsed, double tau) {
   return elapsed < 128 * tau ? __builtin_exp(-elapsed / tau) : 0;
 }
 
-// A spike of a tile in a sweep: its place among all spikes, and its row, or kLargestTileSide plus
-// its column.
+// A spike of a tile: its values under each time constant, and its row, or kLargestTileSide plus its
+// column.
 struct SweepEvent {
-  std::size_t spike;
+  const FilteredSpike* filtered;
   std::size_t owner;
 };
 
 // For each spike, adds the filtered trains of the other side to products[owner][other].
 template <Isa>
-void sweep_products(const SweepEvent* events, std::size_t count, const FilteredSpike* spikes,
-                    double tau, double* products);
+void sweep_products(const SweepEvent* events, std::size_t count, std::size_t tau_index, double tau,
+                    double* products);
 
 }  // namespace spikebits

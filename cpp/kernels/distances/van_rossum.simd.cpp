@@ -5,17 +5,17 @@
 namespace spikebits {
 
 template <>
-void sweep_products<kIsa>(const SweepEvent* events, std::size_t count, const FilteredSpike* spikes,
+void sweep_products<kIsa>(const SweepEvent* events, std::size_t count, std::size_t tau_index,
                           double tau, double* products) {
   constexpr std::size_t kVectors = kLargestTileSide / kLanes;
   // A whole vector is added to one lane's trace: a narrower store would stall the next load.
   Doubles one_hot[kLanes] = {};
   for (std::size_t lane = 0; lane < kLanes; ++lane) one_hot[lane][lane] = 1;
   Doubles traces[2 * kVectors] = {};
-  double epoch = count ? spikes[events[0].spike].epoch : 0;
+  double epoch = count ? events[0].filtered[tau_index].epoch : 0;
 
   for (const SweepEvent* event = events; event != events + count; ++event) {
-    const FilteredSpike spike = spikes[event->spike];
+    const FilteredSpike spike = event->filtered[tau_index];
     if (spike.epoch != epoch) {
       const double carried = carried_over(spike.epoch - epoch, tau);
       for (Doubles& trace : traces) trace = trace * carried > 1e-40 ? trace * carried : Doubles{};

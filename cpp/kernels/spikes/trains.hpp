@@ -18,18 +18,13 @@ struct Trains {
 
   std::size_t trials() const { return (offsets.size() - 1) / units; }
 
+  double spikes_per_trial() const {
+    return static_cast<double>(offsets.back() - offsets.front()) / static_cast<double>(trials());
+  }
+
   std::span<const double> train(std::size_t trial, std::size_t unit = 0) const {
-    return between(trial * units + unit, trial * units + unit + 1);
-  }
-
-  // Every spike of a trial, unit after unit.
-  std::span<const double> response(std::size_t trial) const {
-    return between(trial * units, (trial + 1) * units);
-  }
-
- private:
-  std::span<const double> between(std::size_t first, std::size_t last) const {
-    return times.subspan(offsets[first], offsets[last] - offsets[first]);
+    const std::size_t index = trial * units + unit;
+    return times.subspan(offsets[index], offsets[index + 1] - offsets[index]);
   }
 };
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Mapping
 
 import numpy as np
 
@@ -48,11 +48,12 @@ def at_peak(curve: Floats) -> Booleans:
     return np.asarray(curve >= curve.max() - TIE_TOLERANCE)
 
 
-def best_point(curve: Floats, axes: Iterable[Floats]) -> int:
+def best_point(curve: Floats, axes: Mapping[str, Floats]) -> int:
     """Return the index of the peak. Along each axis a tie goes to 0, else to its middle."""
     tied = at_peak(curve)
-    for costs in axes:
+    for axis, costs in axes.items():
         values = np.unique(costs[tied])
+        values = values[: 1 + np.count_nonzero(values < COST_LIMITS[axis])]
         tied &= costs == (0 if values[0] == 0 else values[len(values) // 2])
     return int(tied.argmax())
 

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..arguments import frozen
+from ..arguments import Floats, frozen
 from ..distances.matrix import Grid
 from ..resampling import TIE_TOLERANCE, p_value, sequential_p_value
 from ..results import InformationGain
@@ -35,6 +35,8 @@ if TYPE_CHECKING:
 
 # Below this share of trials whose counts recur, permuting labels among them has little power.
 _ENOUGH_MATCHED = 0.75
+# Where there is no gain, estimates spread over 0.3 to 0.45 of their bootstrap error.
+_NULL_SPREAD_PER_BOOTSTRAP_ERROR = 0.6
 
 
 class _Test(NamedTuple):
@@ -132,7 +134,8 @@ def identity_gain(
 
     The gain is metric-space information at the best k less that at k = 0, each at its best
     q. The test gives each pooled train the sequence of units of another trial, which keeps
-    every unit's overall rate, and compares the information of labelled lines.
+    every unit's overall rate, and compares the information of labelled lines. The p-value
+    is the larger of that and one from the gain's bootstrap error.
 
     Parameters
     ----------
@@ -163,9 +166,13 @@ def identity_gain(
     problem, trials = _problem("k", trials, q, k, metric, labels, distances)
     generator = np.random.default_rng(rng)
     with start_job("Identity gain", threads, progress) as job:
-        scan = scan_grid(problem, exponent, 0, bool(confidence), generator, job.step(0, 2))
+        with_bootstrap = bool(confidence or permutations)
+        scan = scan_grid(problem, exponent, 0, with_bootstrap, generator, job.step(0, 2))
         surrogates = swapped_identities(trials, generator)
         test = _test(scan, "k", trials, surrogates, exponent, permutations, job.step(1, 2))
+    if test.p_value is not None:
+        # Surrogates match very regular units imperfectly, so the gain must also stand by itself.
+        test = test._replace(p_value=max(test.p_value, _bootstrap_p_value(scan, "k")))
     return _result("identity", "k", scan, test, confidence)
 
 
@@ -237,18 +244,32 @@ def _test(
     return test
 
 
+def _paired_bootstrap(scan: Scan, axis: str) -> Floats:
+    """Return each resample's gain of the best cost above 0 over cost 0."""
+    costs = scan.problem.axes[axis]
+    baseline, rest = scan.within(costs == 0), scan.within(costs > 0)
+    return np.asarray(rest.bootstrap[:, rest.best] - baseline.bootstrap[:, baseline.best])
+
+
+def _bootstrap_p_value(scan: Scan, axis: str) -> float:
+    baseline = scan.within(scan.problem.axes[axis] == 0)
+    gain = np.diff([one.correction.selected(one.curve.max()) for one in (baseline, scan)])[0]
+    error = _NULL_SPREAD_PER_BOOTSTRAP_ERROR * _paired_bootstrap(scan, axis).std(ddof=1)
+    return math.erfc(gain / max(error, TIE_TOLERANCE) / math.sqrt(2)) / 2
+
+
 def _result(
     method: str, axis: str, scan: Scan, test: _Test, confidence: float | None
 ) -> InformationGain:
     costs = scan.problem.axes[axis]
     values = np.unique(costs)
     peaks = np.array([scan.curve[costs == value].max() for value in values])
-    baseline, rest = scan.within(costs == 0), scan.within(costs > 0)
+    baseline = scan.within(costs == 0)
     scan = baseline if baseline.undersampled else scan
     bits = scan.bits - baseline.bits
     interval = None
     if confidence and not math.isnan(bits):
-        paired = rest.bootstrap[:, rest.best] - baseline.bootstrap[:, baseline.best]
+        paired = _paired_bootstrap(scan, axis)
         interval = gain_interval(bits, paired, scan.correction, scan.confusion, confidence)
     return InformationGain(
         method=method,

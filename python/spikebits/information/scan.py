@@ -53,10 +53,15 @@ class Scan:
         """The corrected curve of the true labels."""
         return np.asarray(self.correction.curves[0])
 
+    @property
+    def axes(self) -> dict[str, Floats]:
+        """The q and k of each of `points`."""
+        return {axis: costs[self.points] for axis, costs in self.problem.axes.items()}
+
     @cached_property
     def best(self) -> int:
         """The position of the peak among `points`."""
-        return best_point(self.curve, (costs[self.points] for costs in self.problem.axes.values()))
+        return best_point(self.curve, self.axes)
 
     @property
     def confusion(self) -> Floats:
@@ -93,7 +98,7 @@ class Scan:
     def common_fields(self) -> dict[str, Any]:
         """Return the fields that all results of a scan share."""
         problem = self.problem
-        best = {axis: float(costs[self.points][self.best]) for axis, costs in problem.axes.items()}
+        best = {axis: float(costs[self.best]) for axis, costs in self.axes.items()}
         return {
             "status": "undersampled" if self.undersampled else "ok",
             "label_entropy": problem.classes.entropy,

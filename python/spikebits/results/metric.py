@@ -98,7 +98,8 @@ class MetricInformation(Information):
     def plot(self, ax: Axes | None = None) -> Axes:
         """Draw information against q with its chance band, and the confusion matrix.
 
-        Over a grid of both q and k, information is drawn as a surface.
+        Over a grid of both q and k, information is drawn as a heat map, or as a surface
+        if `ax` is three-dimensional.
 
         Parameters
         ----------

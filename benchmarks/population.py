@@ -1,0 +1,67 @@
+"""Speed of multi-unit and van Rossum distances, beside an assignment solver and elephant."""
+
+import itertools
+
+import neo
+import numpy as np
+import quantities
+from elephant.spike_train_dissimilarity import van_rossum_distance
+from harness import duration, poisson_trials, print_table, seconds
+from scipy.optimize import linear_sum_assignment
+
+import spikebits as sb
+
+Q, K = 2.0 ** np.arange(8), [0.25, 0.5, 1, 1.5]
+
+
+def assignment(trials):
+    """Condensed distances (pairs × q × k), sharing each pair's time differences among costs."""
+    flat = [
+        (np.concatenate(trial), np.repeat(range(len(trial)), list(map(len, trial))))
+        for trial in trials
+    ]
+    distances = []
+    for (s, u), (t, v) in itertools.combinations(flat, 2):
+        gaps, differ = abs(s[:, None] - t), u[:, None] != v
+        for q, k in itertools.product(Q, K):
+            costs = np.minimum(2, q * gaps + k * differ)
+            distances.append(costs[linear_sum_assignment(costs)].sum() + abs(len(s) - len(t)))
+    return np.reshape(distances, (-1, len(Q), len(K)))
+
+
+def labelled_row(units, n_trials):
+    trials = poisson_trials(n_trials, 10, n_units=units)
+    found = sb.victor_purpura(trials, Q, K)[:, :, *np.triu_indices(n_trials, 1)]
+    expected = []
+    peer = seconds(lambda: expected.append(assignment(trials)))
+    np.testing.assert_allclose(np.moveaxis(found, -1, 0), expected[0], 0, 1e-9)
+    ours = seconds(lambda: sb.victor_purpura(trials, Q, K, threads=1))
+    each = [f"{1e6 * time / found.size:,.2f} µs" for time in (ours, peer)]
+    return [units, n_trials, *each, f"{peer / ours:.1f}×"]
+
+
+def van_rossum_row(units, tau):
+    trials = poisson_trials(300, 20, n_units=units)
+    ours = seconds(lambda: sb.van_rossum(trials, tau, 0.5, threads=1))
+    if units > 1:
+        return [units, len(tau), duration(ours), "", ""]
+    trains = [neo.SpikeTrain(train.copy(), units="s", t_stop=1) for train in trials]
+    expected = []
+    peer = seconds(
+        lambda: expected.extend(van_rossum_distance(trains, t * quantities.s) for t in tau)
+    )
+    np.testing.assert_allclose(sb.van_rossum(trials, tau), expected[: len(tau)], 0, 1e-6)
+    return [units, len(tau), duration(ours), duration(peer), f"{peer / ours:,.0f}×"]
+
+
+if __name__ == "__main__":
+    print(sb.build_info(), "\n")
+    print_table(
+        ["Units", "Trials", "spikebits", "SciPy", "× SciPy"],
+        [labelled_row(*size) for size in [(2, 64), (3, 48), (4, 48), (8, 24), (32, 8), (100, 4)]],
+    )
+    print_table(
+        ["Units", "Time constants", "spikebits", "elephant", "× elephant"],
+        [van_rossum_row(1, [0.001, 0.01, 0.1, 1])]
+        + [van_rossum_row(units, [0.02]) for units in (1, 2, 10, 100)],
+    )
