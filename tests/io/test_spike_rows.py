@@ -181,3 +181,57 @@ def test_round_trip(tmp_path_factory, recording, separator, line_end, columns, r
     expected = [sorted(train) for _, *units in recording for train in units]
     # Some versions of pandas round the 17th digit differently from Python.
     assert trains(trials) == [pytest.approx(train, rel=1e-15, abs=1e-15) for train in expected]
+
+
+def test_without_trials_a_table_is_one_continuous_trial(read):
+    trials = read("cluster_id,time\n12,3600.5\n4,0.25\n12,7\n")
+    assert (len(trials), trials.labels, trials.unit_ids.tolist()) == (1, None, [4, 12])
+    assert trains(trials) == [[0.25], [7, 3600.5]]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        ",trial,label,time\n0,10,5.0,0.25\n1,9,3.0,\n",
+        '"trial" "label" "time"\n"1" 10 5 0.25\n"2" 9 3 NA\n',
+        "# trial label time\n1.0e+01 5.0e+00 2.5e-01\n9.0e+00 3.0e+00\n",
+        "Spike times by trial\nTIME (ms);Condition;Trial\n250;5;10\n;3;9\n",
+    ],
+    ids=["pandas", "R", "NumPy", "spreadsheet"],
+)
+def test_whole_numbers_stay_whole_and_order_the_trials(read, text):
+    trials = read(text, "spikes.txt")
+    assert (trials.labels.tolist(), trials.labels.dtype.kind) == ([3, 5], "i")
+    assert trials.trial_table.to_dict("list") == {"trial": [9, 10]}
+    assert trains(trials) == [[], [0.25]]
+
+
+def test_restarted_trials_stay_apart_under_another_label(read):
+    text = "trial,label,side,time\n1,a,L,0.1\n2,a,R,0.2\n1,b,L,0.3\n2,b,R,0.4\n"
+    trials = read(text, label="side")
+    assert trials.labels.tolist() == ["L", "R", "L", "R"]
+    assert trains(trials) == [[0.1], [0.2], [0.3], [0.4]]
+
+
+def test_a_column_that_may_hold_the_units_is_not_dropped_quietly(read):
+    with pytest.warns(UserWarning, match="'nrn'.*pooled"):
+        read("trial,nrn,time\n1,a,0.1\n1,b,0.2\n2,a,0.3\n2,b,0.4\n")
+
+
+def test_measures_of_each_spike_do_not_reach_the_trial_table(read):
+    rows = "".join(f"{i // 2},7,{i // 2 * 1.5},{i / 7},0.5\n" for i in range(600))
+    table = read("trial,unit,onset,amplitude,time\n" + rows).trial_table
+    assert table.to_dict("list") == {
+        "trial": list(range(300)),
+        "onset": [1.5 * trial for trial in range(300)],
+    }
+
+
+def test_a_long_run_of_empty_rows_loses_nothing(read):
+    trials = read(HEADER + "\n" * 300_000 + ROWS + "\n" * 300_000)
+    assert trains(trials) == [[0.125, 0.25], [0.5], [], [], [], [-0.75]]
+
+
+def test_a_folder_is_refused(tmp_path):
+    with pytest.raises(ValueError, match="folder"):
+        sb.read(tmp_path)

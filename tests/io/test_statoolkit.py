@@ -1,5 +1,9 @@
+import json
+
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 import spikebits as sb
 
@@ -97,3 +101,45 @@ def test_the_toolkits_recordings(shared, name, classes, repeats, units, span, sp
     assert trials.window == pytest.approx(span, abs=5e-4)
     assert (trials.n_units, trials.times.size) == (units, spikes)
     assert np.count_nonzero(trials.counts() == 0) == silent
+
+
+def test_trials_have_the_positions_that_golden_values_use(shared):
+    folder = shared / "reference" / "statoolkit"
+    cases = json.loads((folder / "golden" / "distances.json").read_text())["cases"]
+    assert cases
+    for case in cases:
+        window = (case["start_time"], case["end_time"])
+        trials = sb.read(folder / "data" / f"{case['dataset']}.stam", window=window)
+        counts = trials.counts()[case["trials"]]
+        expected = np.reshape(case["spike_counts"], (len(counts), -1))
+        assert counts.sum(1).tolist() == expected.sum(1).tolist()
+
+
+@given(
+    recording=st.dictionaries(
+        st.tuples(st.integers(1, 3), st.integers(1, 12), st.integers(1, 2)),
+        st.lists(st.integers(0, 99_999), max_size=4),
+        min_size=1,
+    )
+)
+def test_round_trip(tmp_path_factory, recording):
+    stam = "".join(f"site={site}; label=cell; time_scale=0.00001;\n" for site in (1, 2))
+    stam += "".join(
+        f"trace={line}; catid={category}; trialid={trial}; siteid={site}; "
+        "start_time=0; end_time=100000;\n"
+        for line, (category, trial, site) in enumerate(recording, 1)
+    )
+    folder = tmp_path_factory.mktemp("trip")
+    (folder / "a.STAM").write_text(stam)
+    (folder / "a.STAD").write_text(
+        "".join(" ".join(map(str, t)) + "\n" for t in recording.values())
+    )
+    trials = sb.read(folder / "a.STAM")
+    ids = sorted({key[:2] for key in recording})
+    assert trials.labels.tolist() == [str(category) for category, _ in ids]
+    assert trials.unit_ids.tolist() == ["cell (site 1)", "cell (site 2)"]
+    for position, key in enumerate(ids):
+        for unit, train in enumerate(trials[position]):
+            written = recording.get((*key, unit + 1))
+            assert trials.observed[position, unit] == (written is not None)
+            assert train.tolist() == [tick / 100_000 for tick in sorted(written or [])]
