@@ -115,6 +115,17 @@ def table_information(table):
     return sum(p * math.log2(p / rows[i] / columns[j]) for (i, j), p in np.ndenumerate(joint) if p)
 
 
+def limit_avoidance(table):
+    limited, total = table.copy(), table.sum()
+    for c, size in enumerate(table.sum(axis=1)):
+        pooled_rate = table[:, c].sum() / total
+        others_rate = np.delete(table[:, c], c).sum() / (total - size)
+        variance = max(pooled_rate * (1 - pooled_rate), 0) * (1 / size + 1 / (total - size))
+        limited[c, c] = max(table[c, c], size * (others_rate - 2 * math.sqrt(variance)))
+        limited[c] *= size / limited[c].sum()
+    return limited
+
+
 def golden_cases(shared, name, metrics):
     cases = json.loads((shared / f"reference/statoolkit/golden/{name}.json").read_text())["cases"]
     return [case for case in cases if case["metric"] in metrics]

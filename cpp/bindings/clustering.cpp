@@ -2,6 +2,7 @@
 
 #include "bindings/common.hpp"
 #include "kernels/clustering/classify.hpp"
+#include "kernels/clustering/confusion.hpp"
 
 namespace spikebits::bindings {
 
@@ -40,13 +41,14 @@ void bind_clustering(py::module_& module) {
         });
       });
 
-  module.def("table_information", [](const Array<double>& tables, const py::object& job) {
+  module.def("table_information", [](const Array<double>& tables, bool limit_avoidance,
+                                     const py::object& job) {
     require(tables.ndim() == 3 && tables.shape(1) == tables.shape(2) && tables.shape(1) > 0,
             "tables must be a stack of square matrices");
     Array<double> bits(tables.shape(0));
     const auto classes = static_cast<std::size_t>(tables.shape(1));
     run(job, [&](const Execution& execution) {
-      table_information(view(tables), classes, mutable_view(bits), execution);
+      table_information(view(tables), classes, limit_avoidance, mutable_view(bits), execution);
     });
     return bits;
   });

@@ -40,7 +40,7 @@ def test_equals_the_obvious_classifier(instruction_set, sizes, seed, values, exp
     for resample, drawn in enumerate(members):
         groups = np.split(drawn, np.cumsum(sizes)[:-1])
         tables = [oracles.confusion(matrix, groups, exponent) for matrix in distances]
-        expected = [oracles.table_information(table) for table in tables]
+        expected = [oracles.table_information(oracles.limit_avoidance(table)) for table in tables]
         np.testing.assert_allclose(found.bits[resample], expected, 0, 1e-9)
         if resample == 0:
             np.testing.assert_allclose(found.confusion, tables, 0, 1e-9)

@@ -66,21 +66,28 @@ def test_exact_p_values_count_ties(counts, p_value):
     assert (result.p_value, result.permutations) == (p_value, 19)
 
 
+def test_a_class_that_avoids_itself_is_not_information():
+    counts, labels = [0, 1] * 20, [0, 0, 1, 1] * 10
+    unrelated = sb.metric_information(counts_as_trials(counts, labels), rng=0)
+    assert unrelated.confusion.tolist() == [[0, 20], [20, 0]]
+    assert unrelated.raw_bits == pytest.approx(1)
+    assert abs(unrelated.bits) < 0.02
+    assert not unrelated.significant
+    assert sb.metric_information(counts_as_trials(counts, counts), rng=0).p_value == 0.001
+
+
 def test_estimate_follows_its_definition():
     trials = sb.simulate.latency().sample(4, rng=3).select(labels=[0, 2])
     q, labels = [0, 30, 300], trials.labels
     distances = sb.victor_purpura(trials, q)
     deals = [np.flatnonzero(bits) for bits in np.ndindex((2,) * 8) if sum(bits) == 4]
     deals.insert(0, np.flatnonzero(labels == 0))
-    plug_in = np.array(
-        [
-            [
-                oracles.table_information(oracles.confusion(d, [a, np.setdiff1d(range(8), a)], -2))
-                for d in distances
-            ]
-            for a in deals
-        ]
-    )
+
+    def bits(matrix, members):
+        table = oracles.confusion(matrix, [members, np.setdiff1d(range(8), members)], -2)
+        return oracles.table_information(oracles.limit_avoidance(table))
+
+    plug_in = np.array([[bits(d, a) for d in distances] for a in deals])
     chance = plug_in[1:].mean(axis=0)
     peaks = ((plug_in - chance) / (1 - chance)).max(axis=1)
     selection = peaks[1:].mean()

@@ -48,8 +48,7 @@ def test_exclusive_or_is_pure_synergy(options):
     assert math.isnan(result.ratio)
     assert math.isnan(result.index)
     assert "cannot be told from zero" in str(result)
-    if "method" in options:
-        assert result.synergy == pytest.approx(1)
+    assert result.synergy == pytest.approx(1, abs=1e-6 if "method" in options else 0.05)
 
 
 def test_labelled_lines():

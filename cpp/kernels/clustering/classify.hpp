@@ -22,10 +22,6 @@ struct DistanceRows {
 void add_votes(const DistanceRows& distances, double exponent, const Resamples& resamples,
                std::span<double> tables, const Execution& execution);
 
-// Plug-in information, in bits, of each classes x classes table.
-void table_information(std::span<const double> tables, std::size_t classes, std::span<double> bits,
-                       const Execution& execution);
-
 // One parameter's rows under the batches [first_batch, last_batch).
 struct Ballot {
   const double* distances;

@@ -35,7 +35,10 @@ class DistanceSource:
 
 
 class Classification(NamedTuple):
-    """Plug-in bits (resamples × parameters), and each confusion matrix of the first resample."""
+    """Bits (resamples × parameters), and each confusion matrix of the first resample.
+
+    The bits are plug-in values, except that a class avoiding itself is not taken for information.
+    """
 
     bits: Floats
     confusion: Floats
@@ -88,10 +91,17 @@ def classify(
                 _core.add_votes(rows, block.start, exponent, resamples, tables, voting)
                 del rows
             stack = tables.reshape(-1, n_classes, n_classes)
-            bits[batch, parameters] = _core.table_information(stack, unreported).reshape(shape).T
+            bits[batch, parameters] = (
+                _core.table_information(stack, True, unreported).reshape(shape).T
+            )
             if batch.start == 0:
                 confusion[parameters] = tables[:, 0]
     return Classification(bits, confusion)
+
+
+def plug_in_information(tables: Floats) -> Floats:
+    """Return the bits in each of a stack of confusion matrices, just as they stand."""
+    return _core.table_information(np.ascontiguousarray(tables), False, Job())
 
 
 def _slices(length: int, step: int) -> list[slice]:

@@ -32,9 +32,7 @@ def default_costs(trials: Trials) -> Floats:
     duration = trials.window[1] - trials.window[0]
     if gaps.size:
         duration = min(duration, 4 * (times[-1] - times[0]))
-    elif duration < _SAME_TIME:
-        duration = 1.0
-    lowest = _LOWEST_COST_PER_WINDOW / duration
+    lowest = _LOWEST_COST_PER_WINDOW / max(duration, _SAME_TIME)
     # A spike has no neighbour, in any trial, much nearer than the small gaps in the pooled train.
     highest = 2 / np.quantile(gaps, 0.25) if gaps.size else 0
     highest = np.clip(highest, lowest * 2 ** _OCTAVES[0], lowest * 2 ** _OCTAVES[1])

@@ -11,6 +11,7 @@ from ..arguments import frozen
 from ..results import SIGNIFICANCE_LEVEL, MetricInformation
 from ..runtime import Progress, start_job
 from ..trials import TrialsLike
+from .classifier import plug_in_information
 from .costs import COST_LIMITS, near_peak, peaks_at_edge
 from .interval import confidence_interval, normal_quantile
 from .metric_input import (
@@ -136,7 +137,7 @@ def metric_information(
         exponent=exponent,
         q=None if problem.q is None else frozen(problem.q),
         k=None if problem.k is None else frozen(problem.k),
-        raw_curve=frozen(correction.plug_in[0].reshape(shape).copy()),
+        raw_curve=frozen(plug_in_information(scan.confusions).reshape(shape)),
         curve=frozen(curve.reshape(shape).copy()),
         chance_curve=frozen(correction.chance.reshape(shape)),
         chance_band=frozen(correction.chance_band(SIGNIFICANCE_LEVEL).reshape(2, *shape)),

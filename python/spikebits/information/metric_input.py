@@ -125,7 +125,7 @@ def trials_problem(
         trials = trials.with_labels(labels)
     if metric == "interval":
         require_one_unit(trials, "the interval distance")
-    trials, notes = _observed(trials)
+    trials, notes = observed_only(trials)
     classes = Classes.from_labels(trials.labels)
     shifts = default_costs(trials) if shifts is None else shifts
     used_k = relabels if trials.n_units > 1 else None
@@ -134,7 +134,8 @@ def trials_problem(
     return MetricProblem(metric, classes, source, grid.shape, shifts, used_k, trials, notes)
 
 
-def _observed(trials: Trials) -> tuple[Trials, tuple[str, ...]]:
+def observed_only(trials: Trials) -> tuple[Trials, tuple[str, ...]]:
+    """Return the trials in which every unit was observed, and a note if some were left out."""
     observed = trials.observed.all(axis=1)
     if observed.all():
         return trials, ()

@@ -12,7 +12,7 @@ import numpy as np
 from ..arguments import Booleans, Floats
 from ..resampling import Members
 from ..runtime import Job
-from .classifier import classify
+from .classifier import classify, plug_in_information
 from .correction import MIN_SHUFFLES, PeakCorrection
 from .costs import best_point
 from .interval import BOOTSTRAPS
@@ -82,7 +82,7 @@ class Scan:
     @property
     def raw_bits(self) -> float:
         """The plug-in value at the peak."""
-        return float(self.correction.plug_in[0, self.best])
+        return float(plug_in_information(self.confusion[None])[0])
 
     @property
     def resolution(self) -> float:

@@ -16,7 +16,7 @@ from ..surrogates import exchange, jitter, poisson
 from ..trials import Trials, TrialsLike, as_trials
 from ..trials.time_units import to_seconds
 from .estimator import Estimator, MethodLike
-from .metric_input import _observed
+from .metric_input import observed_only
 
 if TYPE_CHECKING:
     from ..arguments import Seed
@@ -90,7 +90,7 @@ def surrogate_test(
     estimator = Estimator.of(method, options)
     off = {name: value for name, value in _SWITCHED_OFF.items() if name in estimator.parameters}
     options = off | options
-    trials, notes = _observed(as_trials(trials))
+    trials, notes = observed_only(as_trials(trials))
     generator = np.random.default_rng(rng)
     seed = int(generator.integers(2**63))
 

@@ -170,8 +170,6 @@ class Redundancy:
             notes.append("no ratio or index: the units' own information cannot be told from zero")
         elif math.isnan(self.index):
             notes.append("no index: information beyond the best unit's cannot be told from zero")
-        if any(map(_is_large_but_insignificant, (self.joint, *self.singles))):
-            return (*notes, "a large estimate is no better than chance: do not trust the synergy")
         ceiling = self.joint.label_entropy if isinstance(self.joint, Information) else math.inf
         if self.summed_bits > ceiling + _NO_BITS:
             notes.append(f"the labels hold only {ceiling:.3g} bits, which forces redundancy")
@@ -250,13 +248,6 @@ def _checked(part: object, name: str) -> Information | float:
 
 def _bits(part: Information | float) -> float:
     return part.bits if isinstance(part, Information) else part
-
-
-def _is_large_but_insignificant(part: Information | float) -> bool:
-    """Spot a classifier that is reliably wrong, as on identical responses in equal shares."""
-    if not isinstance(part, Information) or part.p_value is None:
-        return False
-    return not part.significant and part.bits > part.label_entropy / 2
 
 
 def _intervals(parts: Sequence[Information | float]) -> Floats | None:

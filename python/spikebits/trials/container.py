@@ -182,8 +182,9 @@ class Trials:
 
     def _store(self, times: Floats, train: Integers) -> None:
         if self._window is None:
-            latest = times.max() if times.size else 0.0
-            self._extent = (float(times.min(initial=0)), math.nextafter(latest, math.inf))
+            # With no spike past 0 there is no time scale, and any window will do.
+            stop = math.nextafter(times.max(), math.inf) if times.any() else 1.0
+            self._extent = (float(times.min(initial=0)), stop)
         else:
             self._extent = self._window
             inside = (times >= self._window[0]) & (times < self._window[1])
