@@ -1,0 +1,1 @@
+"""Entropy, information and divergences of discrete symbols, corrected for sampling bias."""
