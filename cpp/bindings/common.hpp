@@ -54,5 +54,6 @@ void bind_spikes(py::module_& module);
 void bind_distances(py::module_& module);
 void bind_clustering(py::module_& module);
 void bind_geometry(py::module_& module);
+void bind_words(py::module_& module);
 
 }  // namespace spikebits::bindings

@@ -7,4 +7,5 @@ PYBIND11_MODULE(_core, module) {
   bind_distances(module);
   bind_clustering(module);
   bind_geometry(module);
+  bind_words(module);
 }

@@ -14,9 +14,11 @@ from .results import (
     Redundancy,
     RepresentationalSimilarity,
     SurrogateTest,
+    WordCounts,
 )
 from .runtime import TooLargeError, build_info, use_instruction_set
 from .trials import Trials
+from .words import count_words
 
 __all__ = [
     "Embedding",
@@ -28,8 +30,10 @@ __all__ = [
     "SurrogateTest",
     "TooLargeError",
     "Trials",
+    "WordCounts",
     "analyze",
     "build_info",
+    "count_words",
     "identity_gain",
     "interval_distance",
     "mds",

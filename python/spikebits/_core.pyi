@@ -1,8 +1,12 @@
+from collections.abc import Callable
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
 from .arguments import Floats, Integers, Window
 from .runtime import Job
+from .words.text import Text
 
 _Side = tuple[Floats, Integers, int, Window]
 
@@ -43,3 +47,23 @@ def table_information(tables: Floats, limit_avoidance: bool, job: Job, /) -> Flo
 def permuted_products(
     triangle: Floats, square: Floats, orders: NDArray[np.uint16], job: Job, /
 ) -> Floats: ...
+def bin_spikes(
+    times: Floats,
+    offsets: Integers,
+    start: float,
+    width: float,
+    slack: float,
+    cap: int,
+    counts: NDArray[Any],
+    job: Job,
+    /,
+) -> int: ...
+def pack_letters(
+    letters: NDArray[Any], bits: int, job: Job, /
+) -> tuple[NDArray[np.uint64], int]: ...
+def count_words(
+    text: Text, reserve: Callable[[int], object], job: Job, /
+) -> tuple[NDArray[np.uint64], Integers]: ...
+def decode_words(
+    text: Text, ids: NDArray[np.uint64], letters: NDArray[Any], job: Job, /
+) -> None: ...

@@ -6,6 +6,7 @@ from .information import SIGNIFICANCE_LEVEL, Information
 from .metric import MetricInformation
 from .redundancy import Redundancy
 from .surrogate import SurrogateTest
+from .words import WordCounts
 
 __all__ = [
     "SIGNIFICANCE_LEVEL",
@@ -16,4 +17,5 @@ __all__ = [
     "Redundancy",
     "RepresentationalSimilarity",
     "SurrogateTest",
+    "WordCounts",
 ]

@@ -8,17 +8,19 @@ from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from .. import _core
 from ..arguments import Booleans, Floats, Integers, Window, frozen, whole_number
-from ..runtime import Job, require_memory
+from ..runtime import Job, require_memory, start_job
+from .binning import bin_counts
 from .conversion import as_columns, as_identifiers, concatenated_ranges, flatten, take_rows
 from .time_units import (
     MAX_SECONDS,
     TimeUnit,
     as_window,
     check_times_are_seconds,
+    rounding_error,
     ticks_per_second,
     to_seconds,
 )
@@ -301,7 +303,14 @@ class Trials:
         """
         return np.repeat(np.arange(self._observed.size), np.diff(self._offsets))
 
-    def bin(self, width: float) -> Integers:
+    def bin(
+        self,
+        width: float,
+        *,
+        dtype: DTypeLike | None = np.int64,
+        cap: int | None = None,
+        threads: int | None = None,
+    ) -> NDArray[Any]:
         """Count spikes in half-open bins from the start of the window.
 
         A spike on an edge, to within rounding, goes to the bin that starts there.
@@ -310,6 +319,13 @@ class Trials:
         ----------
         width : float
             Seconds. The last bin is shorter if this does not divide the window.
+        dtype : integer type, bool or None
+            None takes the smallest unsigned type that holds the counts. A count that
+            does not fit is an error; it never wraps.
+        cap : int, optional
+            Report at most this many spikes in a bin; 1 gives a binary raster.
+        threads : int, optional
+            By default, OpenMP's setting.
 
         Returns
         -------
@@ -320,22 +336,11 @@ class Trials:
         >>> import spikebits as sb
         >>> sb.Trials([[0.3, 0.6, 0.7]], window=(0, 1)).bin(0.1)
         array([[[0, 0, 0, 1, 0, 0, 1, 1, 0, 0]]])
+        >>> sb.Trials([[0.3, 0.6, 0.7]], window=(0, 1)).bin(0.5, dtype="uint8", cap=1)
+        array([[[1, 1]]], dtype=uint8)
         """
-        seconds = to_seconds(width, "width")
-        if seconds.ndim or not 0 < seconds < math.inf:
-            raise ValueError(f"width must be a positive number of seconds, not {width!r}")
-        width = float(seconds)
-        start, stop = self._extent
-        bins = (stop - start) / width
-        require_memory(8 * bins * self._observed.size, "the binned counts", "use wider bins")
-        # Times cut from a long recording keep the rounding error of their absolute value.
-        slack = min(1e-3, (1e-10 + _rounding(max(abs(start), abs(stop)))) / width)
-        n_bins = math.ceil(bins - slack) if self.has_stated_window else int(bins + slack) + 1
-        n_bins = max(n_bins, 1)
-        index = np.minimum(((self._times - start) / width + slack).astype(np.int64), n_bins - 1)
-        cells = self.train_of_spike() * n_bins + index
-        counts = np.bincount(cells, minlength=self._observed.size * n_bins)
-        return counts.reshape(*self._observed.shape, n_bins)
+        with start_job("Binning", threads, False) as job:
+            return bin_counts(self, width, dtype, cap, job)
 
     def select(
         self,
@@ -418,7 +423,7 @@ class Trials:
     def _window_within(self, window: ArrayLike) -> Window:
         start, stop = as_window(window)
         if self._window is not None:
-            slack = _rounding(max(map(abs, self._window)))
+            slack = rounding_error(max(map(abs, self._window)))
             if start < self._window[0] - slack or stop > self._window[1] + slack:
                 raise ValueError(
                     f"the window ({start:g}, {stop:g}) reaches outside ({self._window[0]:g}, "
@@ -502,7 +507,7 @@ class Trials:
         if not np.isfinite(onsets).all():
             raise ValueError(f"event {np.isfinite(onsets).argmin()} has no time; leave it out")
         start, stop = as_window(window)
-        slack = _rounding(abs(onsets) + max(abs(start), abs(stop)))
+        slack = rounding_error(abs(onsets) + max(abs(start), abs(stop)))
         edges = np.stack([onsets + start, onsets + stop])
 
         spans = zip(self._offsets[:-1], self._offsets[1:], strict=True)
@@ -533,11 +538,6 @@ TrialsLike: TypeAlias = Trials | Iterable[Any]
 def as_trials(trials: TrialsLike) -> Trials:
     """Return `trials`, wrapping plain trains."""
     return trials if isinstance(trials, Trials) else Trials(trials)
-
-
-def _rounding(size: Any) -> Any:
-    """Return the error that a few operations leave in times of this size."""
-    return 4 * np.spacing(size)
 
 
 def _optional_labels(labels: ArrayLike | None, n_trials: int) -> NDArray[Any] | None:

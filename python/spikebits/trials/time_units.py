@@ -116,3 +116,8 @@ def check_times_are_seconds(
                 f"from {first:g} to {last:g} s. Give it in seconds, or confirm it with "
                 "time_unit='s' (--time-unit s)"
             )
+
+
+def rounding_error(size: Any) -> Any:
+    """Return the error that a few operations leave in times of this size."""
+    return 4 * np.spacing(size)

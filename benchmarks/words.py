@@ -1,0 +1,54 @@
+"""Word counting beside pyinform and NumPy: 1e7 bins, one thread, process CPU time."""
+
+import time
+
+import numpy as np
+from harness import duration, print_table
+
+import spikebits as sb
+
+BINS = 10**7
+
+
+def cpu_seconds(call, repeats=3):
+    times = []
+    for _ in range(repeats):
+        start = time.process_time()
+        call()
+        times.append(time.process_time() - start)
+    return min(times)
+
+
+def shift_and_unique(letters, length):
+    codes = np.zeros(len(letters) - length + 1, np.uint32 if length <= 32 else np.uint64)
+    for offset in range(length):
+        codes <<= 1
+        codes |= letters[offset : offset + len(codes)]
+    return np.unique(codes, return_counts=True)
+
+
+def counting_row(letters, length):
+    import pyinform
+
+    # Each peer gets the type that it prefers, and spikebits gets the same array.
+    letters = letters.astype(np.int32 if length <= 16 else np.uint8)
+    ours = cpu_seconds(lambda: sb.count_words(letters, length, threads=1))
+    if length > 64:
+        return [duration(ours), "", "", ""]
+    name, peer = (
+        ("pyinform", pyinform.block_entropy) if length <= 16 else ("NumPy", shift_and_unique)
+    )
+    theirs = cpu_seconds(lambda: peer(letters, length))
+    return [duration(ours), name, duration(theirs), f"{theirs / ours:.1f}×"]
+
+
+def counting():
+    rows = []
+    for density in (0.02, 0.5):
+        letters = np.random.default_rng(0).random(BINS) < density
+        rows += [[density, n, *counting_row(letters, n)] for n in (8, 12, 16, 32, 64, 128)]
+    print_table(["spikes per bin", "length", "spikebits", "peer", "its time", "ratio"], rows)
+
+
+if __name__ == "__main__":
+    counting()

@@ -1,0 +1,79 @@
+"""Spike counts in half-open bins of equal width."""
+
+from __future__ import annotations
+
+import math
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+from .. import _core
+from ..arguments import whole_number
+from ..runtime import Job, require_memory
+from .time_units import rounding_error, to_seconds
+
+if TYPE_CHECKING:
+    from .container import Trials
+
+_MAX_COUNT = 2**63 - 1
+
+
+class Bins(NamedTuple):
+    """The bins of a window: `n_whole` leaves out a shorter last one, and `slack` is in bins."""
+
+    width: float
+    n_bins: int
+    n_whole: int
+    slack: float
+
+
+def as_width(width: object, name: str = "width") -> float:
+    """Return the width of a bin in seconds."""
+    seconds = to_seconds(width, name)
+    if seconds.ndim or not 0 < seconds < math.inf:
+        raise ValueError(f"{name} must be a positive number of seconds, not {width!r}")
+    return float(seconds)
+
+
+def lay_bins(trials: Trials, width: float, bytes_per_bin: int = 1) -> Bins:
+    """Divide the window of `trials`, refusing more bins than memory holds."""
+    width = as_width(width)
+    start, stop = trials.window
+    bins = (stop - start) / width
+    size = bytes_per_bin * bins * trials.observed.size
+    require_memory(size, "the binned counts", "use wider bins")
+    # Times cut from a long recording keep the rounding error of their absolute value.
+    slack = min(1e-3, (1e-10 + rounding_error(max(abs(start), abs(stop)))) / width)
+    if not trials.has_stated_window:
+        return Bins(width, int(bins + slack) + 1, int(bins + slack) + 1, slack)
+    return Bins(width, max(math.ceil(bins - slack), 1), int(bins + slack), slack)
+
+
+def as_cap(cap: int | None) -> int | None:
+    """Check the most spikes that a bin may report."""
+    return None if cap is None else whole_number(cap, "cap", 1, _MAX_COUNT)
+
+
+def bin_counts(
+    trials: Trials, width: float, dtype: DTypeLike | None, cap: int | None, job: Job
+) -> NDArray[Any]:
+    """Return trials × units × bins; `dtype` None takes the smallest type that holds the counts."""
+    kind = np.dtype(np.uint8 if dtype is None else dtype)
+    if kind.kind not in "biu" or not kind.isnative:
+        raise TypeError(f"dtype must be a native integer type or bool, not {kind}")
+    limit = as_cap(cap) or _MAX_COUNT
+    room = 1 if kind.kind == "b" else int(np.iinfo(kind.name).max)
+    bins = lay_bins(trials, width, kind.itemsize)
+    counts = np.zeros((trials.observed.size, bins.n_bins), kind)
+    start = trials.window[0]
+    largest = _core.bin_spikes(
+        trials.times, trials.offsets, start, bins.width, bins.slack, min(limit, room), counts, job
+    )
+    if min(largest, limit) <= room:
+        return counts.reshape(*trials.observed.shape, bins.n_bins)
+    if dtype is None:
+        return bin_counts(trials, width, np.min_scalar_type(min(largest, limit)), cap, job)
+    raise ValueError(
+        f"a bin holds {largest:,} spikes, more than {kind} can; use a wider dtype or cap={room}"
+    )
