@@ -33,7 +33,8 @@ def bub(histograms: Histograms, alphabet: Floats, integral: bool) -> Floats:
     count, owner = histograms.count, histograms.owner
     terms = table[problem[owner], np.minimum(count, longest).astype(np.int64)]
     terms = np.where(np.isnan(terms), _starting(count, histograms.samples[owner]), terms)
-    return histograms.total(terms) + (alphabet - histograms.seen) * table[problem, 0]
+    unseen: Floats = (alphabet - histograms.seen) * table[problem, 0]
+    return histograms.total(terms) + unseen
 
 
 def _starting(j: Floats, n: Floats | int) -> Floats:

@@ -18,7 +18,7 @@ def plugin(histograms: Histograms) -> Floats:
 def miller_madow(histograms: Histograms, bins: Floats) -> Floats:
     """Add the first-order bias of this many relevant bins (Miller 1955)."""
     samples = np.where(histograms.samples > 0, histograms.samples, np.inf)
-    return plugin(histograms) + (bins - 1) / (2 * samples)
+    return np.asarray(plugin(histograms) + (bins - 1) / (2 * samples))
 
 
 def last_step(n: Floats) -> Floats:
@@ -59,7 +59,7 @@ def ma(histograms: Histograms, groups: ArrayLike | None) -> Floats:
     if labels.shape != count.shape:
         raise ValueError(f"groups must hold {len(count)} labels, not shape {labels.shape}")
     group = labels if groups is None else np.unique(labels, return_inverse=True)[1]
-    owners, _, place = rank_pairs(histograms.owner.astype(float), group)
+    owners, _, place = rank_pairs(histograms.owner, group)
     within = Histograms(place, count, histograms.multiplicity, len(owners))
     coincidences = within.total(count * (count - 1))
     used = coincidences > 0

@@ -77,7 +77,7 @@ def estimate_with_deviation(
             f"method {method!r} needs whole-number counts; fractional ones suit "
             + ", ".join(TAKE_FRACTIONS)
         )
-    alphabet = _alphabet(histograms, alphabet_size)
+    alphabet = checked_alphabet(histograms, alphabet_size)
     if method == "nsb":
         mean, deviation = nsb(histograms, alphabet)
         return mean / LN2, deviation / LN2
@@ -135,7 +135,8 @@ def alphabet_sizes(alphabet_size: object) -> Floats:
     return sizes
 
 
-def _alphabet(histograms: Histograms, alphabet_size: ArrayLike | None) -> Floats:
+def checked_alphabet(histograms: Histograms, alphabet_size: ArrayLike | None) -> Floats:
+    """Return a size per histogram, by default the symbols seen and never fewer."""
     if alphabet_size is None:
         return histograms.seen
     sizes = alphabet_sizes(alphabet_size)

@@ -33,7 +33,7 @@ def _compact(keys: NDArray[Any]) -> bool:
     return bool(keys.dtype == np.int64 and keys.max(initial=0) < 4 * len(keys) + 1024)
 
 
-def rank_pairs(first: Floats, second: Floats) -> tuple[Floats, Floats, Integers]:
+def rank_pairs(first: NDArray[Any], second: NDArray[Any]) -> tuple[Floats, Floats, Integers]:
     """Return the distinct pairs of non-negative numbers, sorted, and the place of each pair."""
     firsts, row = rank(_as_keys(first))
     seconds, column = rank(_as_keys(second))
@@ -105,5 +105,5 @@ class Histograms:
         """Return the same histograms with one entry per count, sorted by owner and count."""
         if self.size == 1 and (self.count[1:] > self.count[:-1]).all():
             return self
-        owner, count, place = rank_pairs(self.owner.astype(float), self.count)
+        owner, count, place = rank_pairs(self.owner, self.count)
         return Histograms(owner, count, np.bincount(place, self.multiplicity), self.size)

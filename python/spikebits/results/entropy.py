@@ -1,0 +1,166 @@
+"""Entropies, information and divergences of discrete symbols."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..arguments import Floats
+
+if TYPE_CHECKING:
+    import pandas as pd
+    from matplotlib.axes import Axes
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class DiscreteEstimate:
+    """An entropy, information or divergence. In a batch, each number is an array of its shape.
+
+    Attributes
+    ----------
+    measure, method : str
+        What was estimated, and how.
+    bits : float or ndarray
+        The estimate, not clipped. NaN when undersampled. ``float(result)`` gives it too.
+    raw_bits : float or ndarray
+        The plug-in value.
+    status : str or ndarray
+        "ok", or "undersampled" if the data are too few for the method.
+    samples : float, ndarray or None
+        The sum of the counts.
+    standard_error : float, ndarray or None
+        In bits: the posterior deviation of an NSB entropy, or else the jackknife's. It does
+        not include the bias that remains.
+    confidence_interval : (low, high) or None
+        In bits, at the level `confidence`.
+    p_value : float, ndarray or None
+        Against independence, from this many `permutations`.
+    chance_bits : float, ndarray or None
+        The mean plug-in value over the shuffles and the data.
+    alphabet_size : float, ndarray, tuple or None
+        The symbols taken as possible; one entry per variable if there are variables.
+    options : dict
+        The method's options and the binning, as given.
+    notes : tuple of str
+        What to know before quoting the number.
+    """
+
+    measure: str
+    method: str
+    bits: float | Floats
+    raw_bits: float | Floats
+    status: str | NDArray[np.str_]
+    samples: float | Floats | None = None
+    standard_error: float | Floats | None = None
+    confidence_interval: tuple[float | Floats, float | Floats] | None = None
+    confidence: float | None = None
+    p_value: float | Floats | None = None
+    permutations: int | NDArray[np.int64] = 0
+    chance_bits: float | Floats | None = None
+    alphabet_size: Any = None
+    options: dict[str, Any] = field(default_factory=dict)
+    notes: tuple[str, ...] = ()
+
+    def __float__(self) -> float:
+        if np.ndim(self.bits):
+            raise TypeError("a batch of estimates is not one number; use .bits")
+        return float(self.bits)
+
+    def to_frame(self) -> pd.DataFrame:
+        """Return a DataFrame with a row per estimate; NaN marks what does not apply."""
+        import pandas as pd
+
+        low, high = self.confidence_interval or (None, None)
+        columns = {
+            "measure": self.measure,
+            "method": self.method,
+            "samples": self.samples,
+            "bits": self.bits,
+            "raw_bits": self.raw_bits,
+            "standard_error": self.standard_error,
+            "ci_low": low,
+            "ci_high": high,
+            "confidence": self.confidence,
+            "p_value": self.p_value,
+            "permutations": self.permutations,
+            "status": self.status,
+            "notes": "; ".join(self.notes),
+        }
+        shape = np.shape(self.bits)
+        index = pd.MultiIndex.from_product(list(map(range, shape))) if len(shape) > 1 else None
+        flat = {
+            name: np.broadcast_to(np.asarray(math.nan if value is None else value), shape).ravel()
+            for name, value in columns.items()
+        }
+        return pd.DataFrame(flat, index=index)
+
+    def plot(self, ax: Axes | None = None) -> Axes:
+        """Draw each estimate and its uncertainty beside the plug-in value, on `ax` if given."""
+        from ..plot.entropy import plot_discrete_estimate
+
+        return plot_discrete_estimate(self, ax)
+
+    def __str__(self) -> str:
+        if np.ndim(self.bits):
+            text = f"{np.array2string(np.asarray(self.bits), precision=3, threshold=12)} bits"
+        elif self.status == "undersampled":
+            text = f"undersampled, plug-in {self.raw_bits:.3f} bits"
+        else:
+            error = "" if self.standard_error is None else f" ± {self.standard_error:.3f}"
+            text = f"{self.bits:z.3f}{error} bits"
+        text += f" ({self.measure}, {self.method})"
+        if isinstance(self.bits, float):
+            if self.confidence_interval and self.confidence and self.status == "ok":
+                low, high = self.confidence_interval
+                text += f", {100 * self.confidence:g}% interval {low:z.3f} to {high:z.3f}"
+            if self.p_value is not None:
+                text += f", p = {self.p_value:.3g}"
+        return "; ".join([text, *self.notes])
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__}: {self}>"
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class SpecificInformation:
+    """A plug-in measure of information for each symbol.
+
+    Attributes
+    ----------
+    measure : str
+        What was computed.
+    symbols : ndarray
+        The distinct symbols or bins, or the positions in a table.
+    probability : ndarray
+        The relative frequency of each.
+    bits : ndarray
+        The measure; NaN for a symbol that never occurs.
+    """
+
+    measure: str
+    symbols: NDArray[Any]
+    probability: Floats
+    bits: Floats
+    status: str = "ok"
+
+    @property
+    def mean_bits(self) -> float:
+        """The mean weighted by `probability`, which is the plug-in mutual information."""
+        return float(np.nansum(self.probability * self.bits))
+
+    def to_frame(self) -> pd.DataFrame:
+        """Return a DataFrame with a row per symbol."""
+        import pandas as pd
+
+        symbols = [tuple(item) if self.symbols.ndim > 1 else item for item in self.symbols.tolist()]
+        return pd.DataFrame({"symbol": symbols, "probability": self.probability, "bits": self.bits})
+
+    def plot(self, ax: Axes | None = None) -> Axes:
+        """Draw a bar per symbol and a line at their mean, on `ax` if given."""
+        from ..plot.entropy import plot_specific_information
+
+        return plot_specific_information(self, ax)

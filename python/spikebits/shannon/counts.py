@@ -1,0 +1,147 @@
+"""What one histogram says: its entropy, and how many symbols it missed."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from ..arguments import Floats, confidence_level
+from ..results.entropy import DiscreteEstimate
+from .closed_forms import plugin
+from .estimators import LN2, alphabet_sizes, checked_alphabet, estimate_with_deviation, estimator_name
+from .histograms import Histograms
+from .occupancy import chao_unseen, relevant_bins
+from .reporting import check_counts, report, shaped
+from .symbols import axis_last, count_array, encode
+from .uncertainty import CHEAP_TO_JACKKNIFE, jackknife_error, left_out
+
+
+def entropy(
+    counts: ArrayLike | Mapping[Any, float],
+    method: str = "jackknife",
+    *,
+    alphabet_size: ArrayLike | None = None,
+    axis: int = -1,
+    groups: ArrayLike | None = None,
+    confidence: float | None = None,
+    **options: Any,
+) -> DiscreteEstimate:
+    """Estimate the entropy of a distribution from the counts of its symbols.
+
+    Parameters
+    ----------
+    counts : array_like or mapping
+        How often each symbol occurred, at most 2**53 in all. Zeros are symbols that are
+        possible but unseen. Probabilities need ``method="plugin"``. For samples rather than
+        counts, use `joint_entropy`.
+    method : str
+        "jackknife", "plugin", "miller-madow", "panzeri-treves", "quadratic", "chao-shen",
+        "bub", "wolpert-wolf", "nsb" or "ma". The default needs no alphabet or prior. If many
+        symbols occur only once, prefer "nsb" with the true `alphabet_size`.
+    alphabet_size : number or array_like, optional
+        The symbols possible; by default the length of `counts`. It matters to
+        "panzeri-treves", "bub" (at most 1e15), "wolpert-wolf" and "nsb" (which takes ``inf``).
+    axis : int
+        The axis of the symbols. The others are a batch.
+    groups : array_like, optional
+        For "ma", a label per symbol, such as the spike count of each word.
+    confidence : float, optional
+        The level of an interval, such as 0.95.
+    **options
+        ``count_unseen=True`` makes "miller-madow" count the alphabet, not the occupied bins.
+        ``beta`` is the prior count per symbol of "wolpert-wolf", by default 1.
+        ``integral=True`` gives "bub" in its least-squares form, for up to 500 samples.
+
+    Returns
+    -------
+    DiscreteEstimate
+        In bits. Its ``standard_error`` is the posterior deviation for "nsb", and otherwise the
+        jackknife's, which the slower methods compute only when given `confidence`.
+
+    Examples
+    --------
+    >>> import spikebits as sb
+    >>> result = sb.entropy([4, 2, 1, 1], "nsb", alphabet_size=8)
+    >>> round(result.bits, 3), result.raw_bits
+    (2.227, 1.75)
+    """
+    method, confidence = estimator_name(method), confidence_level(confidence)
+    table = axis_last(count_array(counts, "counts"), axis)
+    batch, rows = table.shape[:-1], table.reshape(-1, table.shape[-1])
+    settings = dict(options)
+    if groups is None:
+        histograms = Histograms.from_counts(rows)
+    else:
+        labels = np.asarray(groups)
+        if labels.shape != rows.shape[1:]:
+            raise ValueError(f"groups must hold one label for each of {rows.shape[1]:,} symbols")
+        owner, symbol = np.nonzero(rows)
+        histograms = Histograms(owner, rows[owner, symbol], np.ones(len(owner)), len(rows))
+        options["groups"] = encode(labels, "groups")[symbol]
+    whole = check_counts(histograms, "counts", method, confidence is not None)
+    alphabet = _alphabet(histograms, table, alphabet_size)
+    bits, error = estimate_with_deviation(histograms, method, alphabet_size=alphabet, **options)
+    if error is None and whole and (confidence or method in CHEAP_TO_JACKKNIFE):
+        error = jackknife_error(histograms, left_out(histograms, method, alphabet, options))
+    raw_bits = plugin(histograms) / LN2
+    fields = {"alphabet_size": shaped(alphabet, batch), "options": settings}
+    return report("entropy", method, histograms, batch, bits, raw_bits, error, confidence, **fields)
+
+
+def _alphabet(histograms: Histograms, table: NDArray[Any], size: ArrayLike | None) -> Floats:
+    if size is None:
+        return np.full(histograms.size, float(table.shape[-1]))
+    sizes = alphabet_sizes(size)
+    if sizes.ndim and sizes.shape != table.shape[:-1]:
+        raise ValueError(f"alphabet_size must be one number or have shape {table.shape[:-1]}")
+    return checked_alphabet(histograms, sizes.ravel())
+
+
+def unseen_symbols(
+    counts: ArrayLike | Mapping[Any, float],
+    method: Literal["chao", "panzeri-treves"] = "chao",
+    *,
+    alphabet_size: ArrayLike | None = None,
+    axis: int = -1,
+) -> float | Floats:
+    """Estimate how many symbols have a chance of occurring but did not.
+
+    Parameters
+    ----------
+    counts : array_like or mapping
+        How often each symbol occurred, in whole numbers.
+    method : {"chao", "panzeri-treves"}
+        Chao's bias-corrected estimate, from the symbols seen once and twice, or the Bayesian
+        bin count. No sample can rule out very rare symbols, so read either as a lower bound.
+    alphabet_size : number or array_like, optional
+        A limit on the symbols seen and unseen together. By default there is none.
+    axis : int
+        The axis of the symbols. The others are a batch.
+
+    Returns
+    -------
+    float or ndarray
+        A number of symbols.
+
+    Examples
+    --------
+    >>> import spikebits as sb
+    >>> sb.unseen_symbols([4, 2, 1, 1], "panzeri-treves")
+    2.0
+    """
+    if method not in ("chao", "panzeri-treves"):
+        raise ValueError(f"method must be 'chao' or 'panzeri-treves', not {method!r}")
+    table = axis_last(count_array(counts, "counts"), axis)
+    histograms = Histograms.from_counts(table.reshape(-1, table.shape[-1]))
+    if not check_counts(histograms, "counts", "plugin", resampled=False):
+        raise ValueError("counts must be whole numbers to tell how many symbols are unseen")
+    alphabet = _alphabet(histograms, table, np.inf if alphabet_size is None else alphabet_size)
+    if method == "chao":
+        unseen = np.minimum(chao_unseen(histograms), alphabet - histograms.seen)
+    else:
+        unseen = relevant_bins(histograms, alphabet) - histograms.seen
+    result: float | Floats = shaped(unseen, table.shape[:-1])
+    return result

@@ -1,0 +1,194 @@
+"""Entropy and information of paired samples, or of their table of counts."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+from numpy.typing import ArrayLike
+
+from ..results.entropy import DiscreteEstimate
+from .combinations import Term, combination
+from .joint import Bins
+from .symbols import Binning
+
+if TYPE_CHECKING:
+    from ..arguments import Seed
+
+_X, _Y, _Z = (0,), (1,), (2,)
+
+
+def mutual_information(
+    x: ArrayLike,
+    y: ArrayLike | None = None,
+    method: str = "jackknife",
+    *,
+    alphabet_size: float | Sequence[float | None] | None = None,
+    axis: int | None = None,
+    bins: Bins = None,
+    binning: Binning = "equal-count",
+    confidence: float | None = None,
+    permutations: int = 0,
+    rng: Seed = None,
+    **options: Any,
+) -> DiscreteEstimate:
+    """Estimate the information that two discrete or binned variables share.
+
+    Parameters
+    ----------
+    x, y : array_like
+        Paired samples: numbers, strings, or rows of several variables that form one symbol.
+        Without `y`, `x` is a table of counts, a row per x and a column per y; any axes before
+        the last two are a batch.
+    method : str
+        An estimator of `entropy`, applied to H(X) + H(Y) − H(X, Y). "panzeri-treves" counts
+        the bins of y for each x, so give it the stimulus as `x`.
+    alphabet_size : number or one per variable, optional
+        The symbols possible; by default those seen, or the shape of the table.
+    axis : int, optional
+        The axis of the samples. The others are then a batch, over which the variables
+        broadcast, so one flat `x` serves many units in `y`.
+    bins : int or one per variable, optional
+        Bin numbers first, as `bin_values` does. None leaves a variable as it is.
+    binning : {"equal-count", "equal-width"}
+        How the edges are placed.
+    confidence : float, optional
+        The level of a jackknife interval, such as 0.95.
+    permutations : int
+        Shuffles for a test of independence on the plug-in value, at most 1e6. If there are
+        no more pairings than that, the test is exact. Samples must be exchangeable.
+    rng : int or numpy.random.Generator, optional
+        Seeds the shuffles.
+    **options
+        Those of the method; see `entropy`.
+
+    Returns
+    -------
+    DiscreteEstimate
+        In bits, not clipped at zero. A corrected estimate is "undersampled" if one variable
+        never repeats a symbol.
+
+    Examples
+    --------
+    >>> import spikebits as sb
+    >>> print(sb.mutual_information([[30, 10], [10, 30]], permutations=999, rng=0))
+    0.179 ± 0.079 bits (mutual information, jackknife), p = 0.001
+    """
+    terms = [Term(1, _Y), Term(-1, _Y, _X)]
+    settings = method, alphabet_size, axis, bins, binning, confidence, options, permutations, rng
+    return combination("mutual information", terms, {"x": x, "y": y}, *settings)
+
+
+def conditional_information(
+    x: ArrayLike,
+    y: ArrayLike | None = None,
+    given: ArrayLike | None = None,
+    method: str = "jackknife",
+    *,
+    alphabet_size: float | Sequence[float | None] | None = None,
+    axis: int | None = None,
+    bins: Bins = None,
+    binning: Binning = "equal-count",
+    confidence: float | None = None,
+    permutations: int = 0,
+    rng: Seed = None,
+    **options: Any,
+) -> DiscreteEstimate:
+    """Estimate I(X; Y | given), the information that remains once a third variable is known.
+
+    Parameters
+    ----------
+    x, y, given : array_like
+        Paired samples, or `x` alone as a table of counts with these three axes. The test
+        shuffles only among samples that agree on `given`.
+    method, alphabet_size, axis, bins, binning, confidence, permutations, rng, **options
+        As for `mutual_information`.
+
+    Returns
+    -------
+    DiscreteEstimate
+        In bits.
+
+    Examples
+    --------
+    >>> import spikebits as sb
+    >>> sb.conditional_information([0, 0, 1, 1], [0, 1, 0, 1], [0, 1, 1, 0], "plugin").bits
+    1.0
+    """
+    terms = [Term(1, _Y, _Z), Term(-1, _Y, _X + _Z)]
+    settings = method, alphabet_size, axis, bins, binning, confidence, options, permutations, rng
+    return combination("conditional information", terms, {"x": x, "y": y, "given": given}, *settings)
+
+
+def conditional_entropy(
+    x: ArrayLike,
+    given: ArrayLike | None = None,
+    method: str = "jackknife",
+    *,
+    alphabet_size: float | Sequence[float | None] | None = None,
+    axis: int | None = None,
+    bins: Bins = None,
+    binning: Binning = "equal-count",
+    confidence: float | None = None,
+    **options: Any,
+) -> DiscreteEstimate:
+    """Estimate H(X | given), the entropy that remains once another variable is known.
+
+    Parameters
+    ----------
+    x, given : array_like
+        Paired samples, or `x` alone as a table of counts with a row per x and a column per
+        value of `given`.
+    method, alphabet_size, axis, bins, binning, confidence, **options
+        As for `mutual_information`.
+
+    Returns
+    -------
+    DiscreteEstimate
+        In bits.
+
+    Examples
+    --------
+    >>> import spikebits as sb
+    >>> sb.conditional_entropy([0, 1, 2, 2], ["a", "a", "b", "b"], "plugin").bits
+    0.5
+    """
+    settings = method, alphabet_size, axis, bins, binning, confidence, options
+    return combination("conditional entropy", [Term(1, _X, _Y)], {"x": x, "given": given}, *settings)
+
+
+def joint_entropy(
+    *variables: ArrayLike,
+    method: str = "jackknife",
+    alphabet_size: float | Sequence[float | None] | None = None,
+    axis: int | None = None,
+    bins: Bins = None,
+    binning: Binning = "equal-count",
+    confidence: float | None = None,
+    **options: Any,
+) -> DiscreteEstimate:
+    """Estimate the entropy of one or more variables together, from their samples.
+
+    Parameters
+    ----------
+    *variables : array_like
+        Paired samples. For a table of counts, flatten it and use `entropy`.
+    method, alphabet_size, axis, bins, binning, confidence, **options
+        As for `mutual_information`.
+
+    Returns
+    -------
+    DiscreteEstimate
+        In bits.
+
+    Examples
+    --------
+    >>> import spikebits as sb
+    >>> sb.joint_entropy([0, 0, 1, 1], ["a", "b", "a", "b"], method="plugin").bits
+    2.0
+    """
+    if not variables or any(variable is None for variable in variables):
+        raise TypeError("variables must be one or more sequences of samples")
+    named = {f"variable {index}": variable for index, variable in enumerate(variables, 1)}
+    settings = method, alphabet_size, axis, bins, binning, confidence, options
+    return combination("joint entropy", [Term(1, tuple(range(len(named))))], named, *settings)

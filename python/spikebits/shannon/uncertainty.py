@@ -1,0 +1,111 @@
+"""Jackknife errors and permutation tests of discrete estimates."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from ..arguments import Floats, Integers
+from ..resampling import Classes
+from ..runtime import require_memory
+from .closed_forms import last_step, plugin
+from .estimators import LN2, estimate
+from .histograms import Histograms, rank, rank_pairs, tally
+from .joint import Joint, per_group
+from .symbols import combine
+
+CHEAP_TO_JACKKNIFE = ("plugin", "miller-madow", "jackknife")
+_BLOCK_ENTRIES = 2**20
+
+
+def left_out(
+    histograms: Histograms, method: str, alphabet: Floats | None, options: dict[str, Any]
+) -> Floats:
+    """Return per entry the bits without one of its samples.
+
+    For the methods that are cheap to jackknife, each histogram's values are off by a constant.
+    """
+    count = histograms.count
+    if method not in CHEAP_TO_JACKKNIFE:
+        return _recomputed(histograms, method, alphabet, options)
+    change = last_step(count)
+    if method == "jackknife":
+        change = change + (count - 1) * (change - last_step(count - 1))
+    elif method == "miller-madow" and not options.get("count_unseen"):
+        change = change - (count == 1) / 2
+    return np.asarray(change / (LN2 * np.maximum(histograms.samples - 1, 1)[histograms.owner]))
+
+
+def _recomputed(
+    histograms: Histograms, method: str, alphabet: Floats | None, options: dict[str, Any]
+) -> Floats:
+    """Estimate afresh, once for each distinct count (and group) of each histogram."""
+    groups = options.get("groups")
+    kinds = histograms.owner
+    if groups is not None:
+        kinds = combine([kinds, np.unique(groups, return_inverse=True)[1]])
+    _, count, place = rank_pairs(kinds, histograms.count)
+    example = per_group(place, np.arange(len(place)))
+    owner, multiplicity = histograms.owner[example], np.bincount(place, histograms.multiplicity)
+    starts = np.searchsorted(owner, owner)
+    lengths = np.searchsorted(owner, owner, "right") - starts
+    blocks = min(len(owner), 1 + lengths.sum() // _BLOCK_ENTRIES)
+    bits = np.empty(len(owner))
+    for block in np.array_split(np.arange(len(owner)), blocks):
+        size, spans = len(block), lengths[block]
+        copy = np.repeat(np.arange(size), spans)
+        source = np.arange(len(copy)) + (starts[block] - np.cumsum(spans) + spans)[copy]
+        symbols = np.append(multiplicity[source] - (source == block[copy]), np.ones(size))
+        counts = np.append(count[source], count[block] - 1)
+        kept = (symbols > 0) & (counts > 0)
+        if groups is not None:
+            options = {"groups": groups[example[np.append(source, block)[kept]]]}
+        reduced = Histograms(np.append(copy, range(size))[kept], counts[kept], symbols[kept], size)
+        sizes = None if alphabet is None else alphabet[owner[block]]
+        bits[block] = estimate(reduced, method, alphabet_size=sizes, **options)
+    return bits[place]
+
+
+def jackknife_error(cells: Histograms, values: Floats) -> Floats:
+    """Return the standard error from the estimates without one sample of each entry."""
+    samples = np.where(cells.samples > 1, cells.samples, np.nan)
+    mean = cells.total(cells.count * values) / samples
+    return np.sqrt((1 - 1 / samples) * cells.total(cells.count * (values - mean[cells.owner]) ** 2))
+
+
+def shuffled_gains(joint: Joint, permutations: int, rng: np.random.Generator) -> Iterator[Floats]:
+    """Yield for each table how much shuffles of y against x raise the plug-in information.
+
+    A third variable confines the shuffles to its levels.
+    """
+    order = np.argsort(joint.owner, kind="stable")
+    for cells in np.split(order, np.searchsorted(joint.owner[order], np.arange(1, joint.size))):
+        repeats = joint.count[cells].astype(np.int64)
+        require_memory(100.0 * repeats.sum(), "shuffling the samples", "use permutations=0")
+        x, y, *z = (np.repeat(rank(code[cells])[1], repeats) for code in joint.codes)
+        yield _gains(x, y, z, permutations, rng) if len(x) and x.any() else np.zeros(permutations)
+
+
+def _gains(
+    x: Integers, y: Integers, z: list[Integers], permutations: int, rng: np.random.Generator
+) -> Floats:
+    classes = Classes((), x, np.bincount(x).astype(np.int64))
+    members = classes.members
+    fixed = combine([x, *z])[members] * (y.max() + 1)
+    bound = fixed.max() + y.max() + 1
+
+    def joint_bits(drawn: Any) -> Floats:
+        keys, count = tally((np.arange(len(drawn))[:, None] * bound + fixed + y[drawn]).ravel())
+        return plugin(Histograms(keys // bound, count, np.ones(len(keys)), len(drawn))) / LN2
+
+    exhaustive = not z and classes.arrangements() <= permutations + 1
+    step = permutations if exhaustive else max(1, _BLOCK_ENTRIES // len(x))
+    shuffled = [
+        joint_bits(
+            classes.permutations_within(z[0], size, rng) if z else classes.permutations(size, rng)
+        )
+        for size in np.diff([*range(0, permutations, step), permutations]).tolist()
+    ]
+    return joint_bits(members[None]) - np.concatenate(shuffled)
