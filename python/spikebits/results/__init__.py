@@ -1,5 +1,6 @@
 """What estimators return."""
 
+from .entropy import DiscreteEstimate, SpecificInformation
 from .gain import InformationGain
 from .geometry import Embedding, RepresentationalSimilarity
 from .information import SIGNIFICANCE_LEVEL, Information
@@ -10,12 +11,14 @@ from .words import WordCounts
 
 __all__ = [
     "SIGNIFICANCE_LEVEL",
+    "DiscreteEstimate",
     "Embedding",
     "Information",
     "InformationGain",
     "MetricInformation",
     "Redundancy",
     "RepresentationalSimilarity",
+    "SpecificInformation",
     "SurrogateTest",
     "WordCounts",
 ]

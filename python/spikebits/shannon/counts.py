@@ -11,7 +11,13 @@ from numpy.typing import ArrayLike, NDArray
 from ..arguments import Floats, confidence_level
 from ..results.entropy import DiscreteEstimate
 from .closed_forms import plugin
-from .estimators import LN2, alphabet_sizes, checked_alphabet, estimate_with_deviation, estimator_name
+from .estimators import (
+    LN2,
+    alphabet_sizes,
+    checked_alphabet,
+    estimate_with_deviation,
+    estimator_name,
+)
 from .histograms import Histograms
 from .occupancy import chao_unseen, relevant_bins
 from .reporting import check_counts, report, shaped

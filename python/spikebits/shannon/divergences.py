@@ -83,7 +83,9 @@ def jensen_shannon_divergence(p: ArrayLike, q: ArrayLike, *, axis: int = -1) -> 
     0.147
     """
     p, q = _distributions(p, q, axis)
-    return _exact("Jensen–Shannon divergence", (_relative(p, 2 * p, p + q) + _relative(q, 2 * q, p + q)) / 2)
+    return _exact(
+        "Jensen–Shannon divergence", (_relative(p, 2 * p, p + q) + _relative(q, 2 * q, p + q)) / 2
+    )
 
 
 def _distributions(p: ArrayLike, q: ArrayLike, axis: int) -> tuple[Floats, Floats]:
@@ -118,4 +120,6 @@ def _relative(weights: Floats, above: Floats, below: Floats) -> Floats:
 def _exact(measure: str, bits: Floats) -> DiscreteEstimate:
     value = shaped(np.asarray(np.maximum(bits, 0)), bits.shape)
     status = shaped(np.full(bits.shape, "ok"), bits.shape)
-    return DiscreteEstimate(measure=measure, method="plugin", bits=value, raw_bits=value, status=status)
+    return DiscreteEstimate(
+        measure=measure, method="plugin", bits=value, raw_bits=value, status=status
+    )

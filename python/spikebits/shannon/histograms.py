@@ -23,6 +23,8 @@ def tally(keys: NDArray[Any]) -> tuple[NDArray[Any], Integers]:
 def rank(keys: NDArray[Any]) -> tuple[NDArray[Any], Integers]:
     """Return the distinct non-negative `keys`, sorted, and the place of each key among them."""
     if not _compact(keys):
+        if (keys[1:] > keys[:-1]).all():
+            return keys, np.arange(len(keys))
         return np.unique(keys, return_inverse=True)
     present = np.bincount(keys) > 0
     return np.flatnonzero(present), keys if present.all() else (np.cumsum(present) - 1)[keys]
@@ -78,6 +80,8 @@ class Histograms:
 
     def total(self, values: Floats | NDArray[np.bool_] | float) -> Floats:
         """Sum a value per entry over the symbols of each histogram."""
+        if self.size == 1:
+            return np.asarray((self.multiplicity * values).sum(keepdims=True))
         sums = np.bincount(self.owner, self.multiplicity * values, self.size)
         return sums.astype(np.float64, copy=False)
 
@@ -96,7 +100,7 @@ class Histograms:
         """The relative frequency of one symbol of each entry."""
         return self.count / self.samples[self.owner]
 
-    @property
+    @cached_property
     def whole(self) -> bool:
         """Whether every count is a whole number."""
         return bool((self.count == np.rint(self.count)).all())

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -29,6 +29,7 @@ class Joint:
     count: Floats
     batch: tuple[int, ...]
     levels: tuple[int, ...] | None = None
+    _margins: dict[tuple[int, ...], tuple[Histograms, Integers]] = field(default_factory=dict)
 
     @classmethod
     def from_table(cls, table: object, name: str, dimensions: int) -> Joint:
@@ -65,8 +66,11 @@ class Joint:
             key *= bound
             key += code
         keys, count = tally(key.ravel())
-        cells = list(np.unravel_index(keys, bounds))
-        return cls(cells[0], tuple(cells[1:]), count.astype(np.float64), tuple(batch))
+        cells = []
+        for bound in bounds[:0:-1]:
+            keys, code = np.divmod(keys, bound)
+            cells.append(code)
+        return cls(keys, tuple(cells[::-1]), count.astype(np.float64), tuple(batch))
 
     @classmethod
     def read(
@@ -87,13 +91,18 @@ class Joint:
 
     def group(self, axes: Sequence[int]) -> Integers:
         """Return a code from 0 per cell, shared by those of one table that agree on `axes`."""
-        return combine([self.owner, *(self.codes[axis] for axis in axes)])
+        codes = [self.codes[axis] for axis in axes]
+        return combine(codes if codes and self.size == 1 else [self.owner, *codes])
 
     def margin(self, axes: Sequence[int]) -> tuple[Histograms, Integers]:
         """Return the histograms of some variables, an entry a symbol, and each cell's entry."""
-        entry = self.group(axes)
-        count = np.bincount(entry, self.count)
-        return Histograms(per_group(entry, self.owner), count, np.ones(len(count)), self.size), entry
+        key = tuple(sorted(axes))
+        if key not in self._margins:
+            entry = self.group(key)
+            count = np.bincount(entry, self.count)
+            owner = per_group(entry, self.owner)
+            self._margins[key] = Histograms(owner, count, np.ones(len(count)), self.size), entry
+        return self._margins[key]
 
 
 def per_group(group: Integers, values: Integers) -> Integers:

@@ -72,7 +72,7 @@ def mutual_information(
     --------
     >>> import spikebits as sb
     >>> print(sb.mutual_information([[30, 10], [10, 30]], permutations=999, rng=0))
-    0.179 ± 0.079 bits (mutual information, jackknife), p = 0.001
+    0.179 ± 0.080 bits (mutual information, jackknife), p = 0.001
     """
     terms = [Term(1, _Y), Term(-1, _Y, _X)]
     settings = method, alphabet_size, axis, bins, binning, confidence, options, permutations, rng
@@ -117,7 +117,9 @@ def conditional_information(
     """
     terms = [Term(1, _Y, _Z), Term(-1, _Y, _X + _Z)]
     settings = method, alphabet_size, axis, bins, binning, confidence, options, permutations, rng
-    return combination("conditional information", terms, {"x": x, "y": y, "given": given}, *settings)
+    return combination(
+        "conditional information", terms, {"x": x, "y": y, "given": given}, *settings
+    )
 
 
 def conditional_entropy(
@@ -154,7 +156,9 @@ def conditional_entropy(
     0.5
     """
     settings = method, alphabet_size, axis, bins, binning, confidence, options
-    return combination("conditional entropy", [Term(1, _X, _Y)], {"x": x, "given": given}, *settings)
+    return combination(
+        "conditional entropy", [Term(1, _X, _Y)], {"x": x, "given": given}, *settings
+    )
 
 
 def joint_entropy(
