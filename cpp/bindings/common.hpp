@@ -53,6 +53,7 @@ void bind_runtime(py::module_& module);
 void bind_spikes(py::module_& module);
 void bind_distances(py::module_& module);
 void bind_clustering(py::module_& module);
+void bind_compression(py::module_& module);
 void bind_geometry(py::module_& module);
 void bind_words(py::module_& module);
 

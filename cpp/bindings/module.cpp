@@ -6,6 +6,7 @@ PYBIND11_MODULE(_core, module) {
   bind_spikes(module);
   bind_distances(module);
   bind_clustering(module);
+  bind_compression(module);
   bind_geometry(module);
   bind_words(module);
 }

@@ -2,13 +2,22 @@
 
 from . import plot, simulate, surrogates
 from .batch import analyze
+from .compression import (
+    context_tree_information_rate,
+    cross_entropy_distances,
+    cross_entropy_rate,
+    entropy_rate,
+)
 from .distances import interval_distance, van_rossum, victor_purpura
 from .geometry import mds, representational_similarity
 from .information import identity_gain, metric_information, redundancy, surrogate_test, timing_gain
 from .io import read
 from .results import (
+    ContextTreeInformationRate,
+    CrossEntropyRate,
     DiscreteEstimate,
     Embedding,
+    EntropyRate,
     Information,
     InformationGain,
     MetricInformation,
@@ -38,8 +47,11 @@ from .trials import Trials
 from .words import count_words
 
 __all__ = [
+    "ContextTreeInformationRate",
+    "CrossEntropyRate",
     "DiscreteEstimate",
     "Embedding",
+    "EntropyRate",
     "Information",
     "InformationGain",
     "MetricInformation",
@@ -55,9 +67,13 @@ __all__ = [
     "build_info",
     "conditional_entropy",
     "conditional_information",
+    "context_tree_information_rate",
     "count_words",
     "cross_entropy",
+    "cross_entropy_distances",
+    "cross_entropy_rate",
     "entropy",
+    "entropy_rate",
     "identity_gain",
     "interval_distance",
     "jensen_shannon_divergence",

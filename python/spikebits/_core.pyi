@@ -67,3 +67,32 @@ def count_words(
 def decode_words(
     text: Text, ids: NDArray[np.uint64], letters: NDArray[Any], job: Job, /
 ) -> None: ...
+
+MAX_SEQUENCE_SYMBOLS: int
+MAX_TREE_ALPHABET: int
+MAX_TREE_DEPTH: int
+
+def phrase_ends(symbols: NDArray[np.int32], alphabet: int, job: Job, /) -> NDArray[np.int32]: ...
+def fit_trees(
+    symbols: NDArray[np.int32],
+    offsets: Integers,
+    pooled: bool,
+    past: int,
+    alphabet: int,
+    depth: int,
+    job: Job,
+    /,
+) -> tuple[Floats, Floats, Floats]: ...
+def predict_sources(
+    symbols: NDArray[np.int32],
+    offsets: Integers,
+    sources: Integers,
+    model: int,
+    alphabet: int,
+    depth: int,
+    job: Job,
+    /,
+) -> Floats: ...
+def noise_entropies(
+    raster: NDArray[np.uint8], alphabet: int, depth: int, job: Job, /
+) -> Floats: ...

@@ -1,5 +1,6 @@
 """What estimators return."""
 
+from .compression import ContextTreeInformationRate, CrossEntropyRate, EntropyRate
 from .entropy import DiscreteEstimate, SpecificInformation
 from .gain import InformationGain
 from .geometry import Embedding, RepresentationalSimilarity
@@ -11,8 +12,11 @@ from .words import WordCounts
 
 __all__ = [
     "SIGNIFICANCE_LEVEL",
+    "ContextTreeInformationRate",
+    "CrossEntropyRate",
     "DiscreteEstimate",
     "Embedding",
+    "EntropyRate",
     "Information",
     "InformationGain",
     "MetricInformation",
