@@ -169,6 +169,14 @@ def test_depth_reaches_a_long_dead_time():
     assert sb.entropy_rate([0, 0, 0, 1] * 500, depth=3).notes
 
 
+def test_a_tree_that_rests_on_its_prior_is_undersampled():
+    sequence = np.random.default_rng(0).integers(256, size=20_000)
+    assert sb.entropy_rate(sequence).status == "undersampled"
+    assert sb.entropy_rate(sequence, depth=0).bits == pytest.approx(8, abs=0.03)
+    with pytest.raises(ValueError, match="too short"):
+        sb.cross_entropy_distances([sequence, sequence[::-1]])
+
+
 def test_trials_are_binned_without_unobserved_trials_or_a_short_bin():
     raster = markov(12, 300)
     trains = [(np.flatnonzero(row) + 0.5) * 0.01 for row in raster]

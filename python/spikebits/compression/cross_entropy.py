@@ -73,7 +73,8 @@ def cross_entropy_rate(
         own = trees.fit(sources[0], alphabet, max(depth, trees.DEFAULT_DEPTH), job.step(1, 2))
 
     bits = float(costs.mean())
-    undersampled = trees.too_few(min(source.symbols.size for source in sources), alphabet)
+    shortest = min(source.symbols.size for source in sources)
+    undersampled = trees.too_few(shortest, alphabet) or own.rests_on_prior
     interval = None
     if confidence is not None and not undersampled:
         errors = bootstrap.mean_errors(costs, block_length, generator)
@@ -140,15 +141,18 @@ def cross_entropy_distances(
         raise ValueError(f"sequences must hold at least 2 sources to compare, not {count}")
     require_memory(24 * count**2, "the distances", "compare fewer sources")
     sources, alphabet = number_symbols(sources)
-    for index, source in enumerate(sources):
-        if trees.too_few(source.symbols.size, alphabet):
-            raise ValueError(f"sequences[{index}] is too short for {alphabet} distinct symbols")
 
     excess = np.zeros((count, count))
     with start_job("Cross-entropy distances", threads, progress) as job:
         for model, source in enumerate(sources):
             step = job.step(model, count)
-            excess[:, model] -= trees.fit(source, alphabet, depth, step.step(0, count)).entropy
+            own = trees.fit(source, alphabet, depth, step.step(0, count))
+            if trees.too_few(source.symbols.size, alphabet) or own.rests_on_prior:
+                raise ValueError(
+                    f"sequences[{model}] is too short for {alphabet} distinct symbols at depth "
+                    f"{depth}; merge symbols or lower the depth"
+                )
+            excess[:, model] -= own.entropy
             costs = trees.coding_costs(sources, model, alphabet, depth, step.part(1 / count, 1))
             excess[model] += [cost.mean() for cost in costs]
     np.fill_diagonal(excess, 0)

@@ -96,6 +96,7 @@ def entropy_rate(
     if past is not None:
         rows = _after(as_rows(past, "past", None), rows)
     (rows,), alphabet = number_symbols([rows])
+    undersampled = trees.too_few(size, alphabet)
 
     with start_job("Entropy rate", threads, progress) as job:
         if method == "lempel-ziv":
@@ -104,11 +105,12 @@ def entropy_rate(
             known = (rows.symbols.size - size) // len(rows)
             fit = trees.fit(rows, alphabet, depth, job, past=known)
             fields = _weighted(fit, depth)
+            undersampled |= fit.rests_on_prior
             if confidence is not None:
                 errors = bootstrap.mean_errors(fit.surprises, block_length, generator, fit.variance)
                 fields["confidence_interval"] = _interval(fit, errors, confidence, alphabet)
                 fields["confidence"] = confidence
-    if trees.too_few(size, alphabet):
+    if undersampled:
         fields |= {"status": "undersampled", "bits": math.nan, "confidence_interval": None}
     return EntropyRate(
         method=method, bin_width=bin_width, n_symbols=size, alphabet_size=alphabet, **fields

@@ -12,8 +12,9 @@ from ..arguments import Floats, confidence_level, frozen
 from ..results.compression import ContextTreeInformationRate
 from ..runtime import Job, Progress, start_job
 from ..trials import TrialsLike
+from ..trials.binning import as_width
 from . import bootstrap, trees
-from .sequences import Rows, as_bin_width, as_rows, number_symbols
+from .sequences import Rows, as_rows, number_symbols
 
 if TYPE_CHECKING:
     from ..arguments import Seed
@@ -79,9 +80,7 @@ def context_tree_information_rate(
     >>> abs(result.bits_per_second - 45.63) < 2
     True
     """
-    width = as_bin_width(bin_width)
-    if width is None:
-        raise TypeError("bin_width must be a number of seconds, not None")
+    width = as_width(bin_width, "bin_width")
     depth, confidence = trees.tree_depth(depth), confidence_level(confidence)
     block_length, generator = bootstrap.block_size(block_length), np.random.default_rng(rng)
     sources = [as_rows(repeats, "repeats", width)]

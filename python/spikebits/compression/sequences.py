@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -13,11 +12,11 @@ from numpy.typing import NDArray
 from .. import _core
 from ..arguments import Integers
 from ..runtime import require_memory
+from ..shannon.symbols import encode
 from ..trials import Trials
-from ..trials.time_units import to_seconds
+from ..trials.binning import as_width
 
 _LARGEST_EXACT_FLOAT = 2**53
-_LARGEST_LOOKUP = 2**16
 _NUMBERING_BYTES_PER_SYMBOL = 24
 
 
@@ -49,12 +48,7 @@ class Rows:
 
 def as_bin_width(bin_width: object) -> float | None:
     """Return the width in seconds, or None if none is given."""
-    if bin_width is None:
-        return None
-    seconds = to_seconds(bin_width, "bin_width")
-    if seconds.ndim or not 0 < seconds < math.inf:
-        raise ValueError(f"bin_width must be a positive number of seconds, not {bin_width!r}")
-    return float(seconds)
+    return None if bin_width is None else as_width(bin_width, "bin_width")
 
 
 def as_rows(data: Any, name: str, bin_width: float | None) -> Rows:
@@ -72,14 +66,9 @@ def number_symbols(sources: Sequence[Rows]) -> tuple[list[Rows], int]:
     """Renumber the symbols of all the sources from 0, and count the distinct ones."""
     sizes = [source.symbols.size for source in sources]
     _check_size(sum(sizes))
-    values = (Rows.join(sources) if len(sources) > 1 else sources[0]).symbols.astype(np.int64)
-    lowest = int(values.min())
-    if int(values.max()) - lowest < _LARGEST_LOOKUP:
-        values -= lowest
-        numbers = np.cumsum(np.bincount(values) > 0, dtype=np.int32) - 1
-        codes = numbers[values]
-    else:
-        codes = np.unique(values, return_inverse=True)[1].astype(np.int32)
+    values = encode((Rows.join(sources) if len(sources) > 1 else sources[0]).symbols, "symbols")
+    # Close the gaps: a symbol that never occurs would cost the trees bits.
+    codes = (np.cumsum(np.bincount(values) > 0, dtype=np.int32) - 1)[values]
     parts = zip(np.split(codes, np.cumsum(sizes[:-1], dtype=int)), sources, strict=True)
     return [Rows(part, source.offsets) for part, source in parts], int(codes.max()) + 1
 

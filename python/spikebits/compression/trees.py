@@ -17,6 +17,7 @@ from .sequences import Rows
 
 DEFAULT_DEPTH = 64
 _SAMPLES_PER_LETTER = 5
+_MOST_BITS_FROM_PRIOR = 0.5
 # If every symbol has a context of its own and no node can be dropped.
 _BYTES_PER_SYMBOL = 120
 _NATS_PER_BIT = math.log(2)
@@ -41,6 +42,11 @@ class Fit:
     variance: float  # Of `entropy`, beyond what resampling `surprises` shows.
     surprises: Floats  # Their mean estimates the entropy without the pull of the prior.
     context_lengths: Floats
+
+    @property
+    def rests_on_prior(self) -> bool:
+        """Whether the leaves hold too few symbols, as happens with many equally likely ones."""
+        return abs(self.entropy - float(self.surprises.mean())) > _MOST_BITS_FROM_PRIOR
 
 
 def fit(

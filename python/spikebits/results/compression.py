@@ -30,7 +30,8 @@ class CompressionRate:
     confidence_interval : (float, float) or None
         At the level `confidence`; None if there is none.
     status : {"ok", "undersampled"}
-        Undersampled data have fewer than five samples per distinct symbol.
+        Undersampled data have fewer than five samples per distinct symbol, or leave over
+        half a bit of a tree's estimate to its prior.
     bin_width : float or None
         Seconds per symbol, if known.
     depth : int or None
