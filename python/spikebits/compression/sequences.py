@@ -14,7 +14,7 @@ from ..arguments import Integers
 from ..runtime import require_memory
 from ..shannon.symbols import encode
 from ..trials import Trials
-from ..trials.binning import as_width
+from ..trials.binning import as_width, lay_bins
 
 _LARGEST_EXACT_FLOAT = 2**53
 _NUMBERING_BYTES_PER_SYMBOL = 24
@@ -138,11 +138,8 @@ def _binned(trials: Trials, name: str, bin_width: float | None) -> Rows:
         raise ValueError(f"{name} has {trials.n_units} units; choose one with .select(units=...)")
     if not trials.observed.any():
         raise ValueError(f"the unit of {name} was observed in no trial")
-    counts = trials.bin(bin_width)[trials.observed]
-    if trials.has_stated_window:
-        # A short last bin would look like a drop in the rate.
-        start, stop = trials.window
-        counts = counts[:, : int((stop - start) / bin_width + 1e-3)]
+    # A short last bin would look like a drop in the rate.
+    counts = trials.bin(bin_width)[trials.observed][:, : lay_bins(trials, bin_width).n_whole]
     if counts.size == 0:
         raise ValueError(f"bin_width {bin_width:g} s is longer than the window of {name}")
     return Rows.from_raster(counts)
