@@ -56,5 +56,6 @@ void bind_clustering(py::module_& module);
 void bind_compression(py::module_& module);
 void bind_geometry(py::module_& module);
 void bind_words(py::module_& module);
+void bind_transfer(py::module_& module);
 
 }  // namespace spikebits::bindings

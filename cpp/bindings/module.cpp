@@ -9,4 +9,5 @@ PYBIND11_MODULE(_core, module) {
   bind_compression(module);
   bind_geometry(module);
   bind_words(module);
+  bind_transfer(module);
 }

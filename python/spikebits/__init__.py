@@ -10,7 +10,15 @@ from .compression import (
 )
 from .distances import interval_distance, van_rossum, victor_purpura
 from .geometry import mds, representational_similarity
-from .information import identity_gain, metric_information, redundancy, surrogate_test, timing_gain
+from .information import (
+    identity_gain,
+    metric_information,
+    redundancy,
+    surrogate_test,
+    timing_gain,
+    transfer_entropy,
+    transfer_entropy_matrix,
+)
 from .io import read
 from .results import (
     ContextTreeInformationRate,
@@ -25,6 +33,8 @@ from .results import (
     RepresentationalSimilarity,
     SpecificInformation,
     SurrogateTest,
+    TransferEntropy,
+    TransferEntropyMatrix,
     WordCounts,
 )
 from .runtime import TooLargeError, build_info, use_instruction_set
@@ -60,6 +70,8 @@ __all__ = [
     "SpecificInformation",
     "SurrogateTest",
     "TooLargeError",
+    "TransferEntropy",
+    "TransferEntropyMatrix",
     "Trials",
     "WordCounts",
     "analyze",
@@ -93,6 +105,8 @@ __all__ = [
     "surrogate_test",
     "surrogates",
     "timing_gain",
+    "transfer_entropy",
+    "transfer_entropy_matrix",
     "unseen_symbols",
     "use_instruction_set",
     "van_rossum",

@@ -96,3 +96,20 @@ def predict_sources(
 def noise_entropies(
     raster: NDArray[np.uint8], alphabet: int, depth: int, job: Job, /
 ) -> Floats: ...
+def renumber_codes(codes: NDArray[Any], job: Job, /) -> tuple[NDArray[Any], NDArray[np.uint32]]: ...
+
+class TransferSources:
+    def __init__(
+        self, words: list[NDArray[Any]], sizes: list[int], most_states: int, uses: int, job: Job, /
+    ) -> None: ...
+    def entropies(
+        self,
+        states: list[NDArray[Any]],
+        pasts: list[NDArray[np.uint32]],
+        lags: Integers,
+        shifts: Integers,
+        omitted: Integers,
+        keep_counts: bool,
+        job: Job,
+        /,
+    ) -> tuple[Floats, Integers, Integers, Integers]: ...

@@ -8,6 +8,7 @@ from .information import SIGNIFICANCE_LEVEL, Information
 from .metric import MetricInformation
 from .redundancy import Redundancy
 from .surrogate import SurrogateTest
+from .transfer import TransferEntropy, TransferEntropyMatrix
 from .words import WordCounts
 
 __all__ = [
@@ -24,5 +25,7 @@ __all__ = [
     "RepresentationalSimilarity",
     "SpecificInformation",
     "SurrogateTest",
+    "TransferEntropy",
+    "TransferEntropyMatrix",
     "WordCounts",
 ]
