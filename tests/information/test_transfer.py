@@ -196,7 +196,6 @@ def test_undersampled():
         lambda x: -256 * x.astype(np.int16),
         lambda x: x.astype(np.uint64) + np.uint64(2**63),
         lambda x: x.astype(">i4"),
-        lambda x: x * 1e300,
         lambda x: x.astype(np.float32),
         lambda x: np.asfortranarray(x),
         lambda x: x.astype(int).repeat(2, -1)[:, ::2],
@@ -212,11 +211,11 @@ def test_symbols_are_only_names(recode):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"source": [0.5] * 8}, "source must hold whole numbers"),
-        ({"target": [np.nan] * 8}, "target must hold whole numbers"),
-        ({"target": [np.inf] * 8}, "target must hold whole numbers"),
-        ({"source": ["a"] * 8}, "binned spikes"),
-        ({"source": []}, "empty"),
+        ({"source": [0.5] * 8}, "source must be whole numbers"),
+        ({"target": [np.nan] * 8}, "target must be whole numbers"),
+        ({"target": [np.inf] * 8}, "target must be whole numbers"),
+        ({"source": ["a"] * 8}, "whole numbers"),
+        ({"source": [], "target": []}, "from 1 to"),
         ({"source": [[0], [0, 1]]}, "equal length"),
         ({"source": np.ma.masked_equal([0, 1] * 4, 1)}, "masked"),
         ({"source": [0, 1]}, "same shape"),
@@ -267,7 +266,8 @@ def test_bad_recordings():
         ((np.zeros(9),), "shape"),
         ((np.zeros((1, 9)),), "from 2"),
         ((np.zeros((100_000, 3)),), "last axis"),
-        (([[0, 1, 0], [0, 0.5, 1]],), "unit 1"),
+        (([[0, 1, 0], [0, 0.5, 1]],), "whole numbers"),
+        ((np.zeros((2, 0)),), "from 1 to"),
     ]:
         with pytest.raises(ValueError, match=message):
             sb.transfer_entropy_matrix(*arguments)

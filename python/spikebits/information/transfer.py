@@ -16,7 +16,8 @@ from ..runtime import Progress, require_memory, start_job
 from ..shannon.estimators import estimator_name
 from ..trials import Trials
 from ..trials.time_units import to_seconds
-from .transfer_codes import MAX_BINS, Codes, letters, symbol_array
+from ..words.text import as_letters
+from .transfer_codes import MAX_BINS, Codes, letters
 from .transfer_estimate import Settings, blank_estimates, estimate_pairs
 
 if TYPE_CHECKING:
@@ -83,7 +84,7 @@ def transfer_entropy(
     (1.0, 3)
     """
     settings = _settings(lag, target_history, source_history, method, permutations, confidence)
-    arrays = symbol_array(source, "source"), symbol_array(target, "target")
+    arrays = as_letters(source, "source"), as_letters(target, "target")
     if arrays[0].shape != arrays[1].shape or arrays[0].ndim not in (1, 2):
         raise ValueError(
             "source and target must have the same shape, (bins,) or (trials, bins), "
@@ -273,13 +274,13 @@ def _units(
         # A unit at a time, because counts take eight times the room of letters.
         binned = (recording.select([unit]).bin(width)[:, 0] for unit in ids)
     else:
-        array = symbol_array(recording, "recording")
+        array = as_letters(recording, "recording")
         if array.ndim not in (2, 3):
             raise ValueError(
                 "recording must be Trials, or have shape (units, bins) or (trials, units, bins), "
                 f"not {array.shape}"
             )
-        array = array.reshape(-1, *array.shape[-2:])
+        array = array if array.ndim == 3 else array[None]
         ids, observed, size = np.arange(array.shape[1]), np.ones(array.shape[:2], bool), array.size
         binned = (array[:, unit] for unit in ids)
     if not 2 <= len(ids) <= MAX_UNITS:

@@ -31,36 +31,14 @@ class Codes(NamedTuple):
 States: TypeAlias = tuple[Codes, NDArray[np.uint32]]
 
 
-def symbol_array(values: object, name: str) -> NDArray[Any]:
-    """Return `values` as a non-empty array of numbers, in the type that they came in."""
-    try:
-        array = np.asarray(values)
-    except ValueError as error:
-        raise ValueError(f"{name} must be whole numbers in rows of equal length") from error
-    if array.dtype.kind not in "biuf":
-        raise TypeError(f"{name} must be binned spikes (booleans or integers), not {array.dtype}")
-    if getattr(values, "mask", None) is not None and np.ma.is_masked(values):
-        raise ValueError(f"{name} has masked entries; fill or remove them")
-    if array.size == 0:
-        raise ValueError(f"{name} is empty")
-    return array
-
-
 def letters(symbols: NDArray[Any], name: str) -> Codes:
-    """Code the whole numbers of one unit, trials × bins, as letters from 0."""
-    if symbols.size > MAX_BINS:
-        raise ValueError(f"{name} has {symbols.size:,} bins; the limit is {MAX_BINS:,}")
+    """Code the integers of one unit, trials × bins, as letters from 0."""
+    if not 0 < symbols.size <= MAX_BINS:
+        raise ValueError(f"{name} must have from 1 to {MAX_BINS:,} bins, not {symbols.size:,}")
     require_memory(8 * symbols.size, f"the letters of {name}", "use wider bins")
     if symbols.dtype.kind == "b":
         return Codes(np.ascontiguousarray(symbols).view(np.uint8), 1 + int(symbols.any()))
-    if symbols.dtype.kind == "f":
-        whole = (symbols == np.rint(symbols)) & np.isfinite(symbols)
-        if not whole.all():
-            raise ValueError(
-                f"{name} must hold whole numbers, but has {symbols[~whole][0]}; "
-                "bin spike times, or discretise continuous values, first"
-            )
-    if symbols.dtype.kind == "f" or symbols.dtype == np.int8:
+    if symbols.dtype == np.int8:
         highest = symbols.max() if symbols.min() >= 0 else np.inf
     else:
         # Read as unsigned, negative numbers are large: one pass checks both ends.
