@@ -7,7 +7,8 @@
 namespace spikebits::bindings {
 
 void bind_discrete(py::module_& module) {
-  module.def("class_histograms", [](const Array<std::int64_t>& symbols, const Array<std::uint32_t>& members,
+  module.def("class_histograms", [](const Array<std::int64_t>& symbols,
+                                    const Array<std::uint32_t>& members,
                                     const std::vector<std::size_t>& sizes, const py::object& job) {
     std::vector<Frequency> found;
     run(job, [&](const Execution& execution) {

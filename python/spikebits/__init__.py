@@ -11,6 +11,8 @@ from .compression import (
 from .distances import interval_distance, van_rossum, victor_purpura
 from .geometry import mds, representational_similarity
 from .information import (
+    count_information,
+    direct_information,
     identity_gain,
     metric_information,
     redundancy,
@@ -23,6 +25,7 @@ from .io import read
 from .results import (
     ContextTreeInformationRate,
     CrossEntropyRate,
+    DirectInformation,
     DiscreteEstimate,
     Embedding,
     EntropyRate,
@@ -59,6 +62,7 @@ from .words import count_words
 __all__ = [
     "ContextTreeInformationRate",
     "CrossEntropyRate",
+    "DirectInformation",
     "DiscreteEstimate",
     "Embedding",
     "EntropyRate",
@@ -80,10 +84,13 @@ __all__ = [
     "conditional_entropy",
     "conditional_information",
     "context_tree_information_rate",
+    "count_information",
+    "count_words",
     "count_words",
     "cross_entropy",
     "cross_entropy_distances",
     "cross_entropy_rate",
+    "direct_information",
     "entropy",
     "entropy_rate",
     "identity_gain",

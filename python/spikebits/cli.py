@@ -109,6 +109,22 @@ def analyze(
     exponent: Annotated[
         float | None, typer.Option(help="The power that averages distances. By default -2.")
     ] = None,
+    bin_width: Annotated[
+        list[str] | None,
+        typer.Option(metavar="SECONDS,...", help="By default the finest that the trials support."),
+    ] = None,
+    estimator: Annotated[
+        str | None,
+        typer.Option(metavar="NAME", help="A classic bias correction, such as nsb or jackknife."),
+    ] = None,
+    cap: Annotated[int | None, typer.Option(help="The most spikes that a bin counts.")] = None,
+    code: Annotated[
+        str | None,
+        typer.Option(metavar="NAME", help="A group's words: labelled (default), pooled, permuted."),
+    ] = None,
+    shuffle: Annotated[
+        bool, typer.Option("--shuffle", help="Apply the shuffle correction for words.")
+    ] = False,
     permutations: Annotated[
         int | None,
         typer.Option(help="For the p-value; 0 for none. By default 999 (identity: 199)."),
@@ -130,6 +146,11 @@ def analyze(
         "k": _costs("--k", k) if k else None,
         "metric": metric,
         "exponent": exponent,
+        "bin_width": _one_or_several(_costs("--bin-width", bin_width)) if bin_width else None,
+        "method": estimator,
+        "cap": cap,
+        "code": code,
+        "shuffle": shuffle or None,
         "permutations": permutations,
         "confidence": confidence,
     }
@@ -184,6 +205,10 @@ def demo(
 
 def _items(values: Sequence[str]) -> list[str]:
     return [item for value in values for item in value.replace(",", " ").split()]
+
+
+def _one_or_several(values: list[float]) -> float | list[float]:
+    return values[0] if len(values) == 1 else values
 
 
 def _is_number(text: str) -> bool:

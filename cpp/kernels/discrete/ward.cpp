@@ -1,5 +1,5 @@
-// Follows a chain of nearest neighbours to a mutual pair, which Ward's criterion allows to be merged
-// out of turn. That takes quadratic time and linear memory.
+// Follows a chain of nearest neighbours to a mutual pair, which Ward's criterion allows to be
+// merged out of turn. That takes quadratic time and linear memory.
 #include "kernels/discrete/ward.hpp"
 
 #include <algorithm>
@@ -15,7 +15,8 @@ struct Merge {
   std::size_t kept, absorbed;
 };
 
-std::vector<Merge> all_merges(std::vector<double> centres, std::vector<double> weights, Worker& worker) {
+std::vector<Merge> all_merges(std::vector<double> centres, std::vector<double> weights,
+                              Worker& worker) {
   const std::size_t dimensions = centres.size() / weights.size();
   const auto cost_of = [&](std::size_t a, std::size_t b) {
     double square = 0;
@@ -33,7 +34,8 @@ std::vector<Merge> all_merges(std::vector<double> centres, std::vector<double> w
     worker.checkpoint();
     if (chain.empty()) chain.push_back(active.front());
     // The link that led here wins ties, so that the chain cannot loop.
-    const std::size_t tip = chain.back(), before = chain[std::max<std::size_t>(chain.size(), 2) - 2];
+    const std::size_t tip = chain.back(),
+                      before = chain[std::max<std::size_t>(chain.size(), 2) - 2];
     std::size_t nearest = before;
     double least = before == tip ? std::numeric_limits<double>::infinity() : cost_of(tip, before);
     for (const std::size_t other : active) {

@@ -118,9 +118,11 @@ def _description(trials: Trials, source: Path | None) -> str:
 def _key(outcomes: Sequence[Outcome]) -> str:
     results = [outcome.result for outcome in outcomes if outcome.result is not None]
     key = "Bits are corrected for bias"
+    if any(outcome.row.get("estimator") == "plugin" for outcome in outcomes):
+        key = "Plug-in bits are biased upwards"
     if results and results[0].confidence:
         key += f", with a {100 * results[0].confidence:g}% interval"
-    lines = [f"{key}. q is in 1/s."]
+    lines = [f"{key}." + " q is in 1/s." * any("best_q" in outcome.row for outcome in outcomes)]
     if any("precision" in outcome.row for outcome in outcomes):
         lines.append("Precision is 2/q, with the range that cannot be told from the best.")
     if any(np.isfinite(outcome.row.get("best_k", np.nan)) for outcome in outcomes):

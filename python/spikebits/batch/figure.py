@@ -11,11 +11,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ..information.methods import METHODS
-from ..plot import plot_gain, plot_metric_information, raster
-from ..plot.estimate import headline
+from ..plot import plot_metric_information, raster
 from ..plot.panels import BLUE, GREY, VERMILION
 from ..plot.text import LITERAL, name_ticks, printable, short_names
-from ..results import SIGNIFICANCE_LEVEL, Information, InformationGain, MetricInformation
+from ..results import SIGNIFICANCE_LEVEL, Information, MetricInformation
 from ..trials import Trials
 from .analysis import Outcome
 from .groups import group_name
@@ -113,10 +112,8 @@ def _draw_row(
     if isinstance(result, MetricInformation):
         columns = _CURVE if alone else _SURFACE, _MATRIX
         plot_metric_information(result, [_panel(figure, column, bottom) for column in columns])
-    elif isinstance(result, InformationGain):
-        plot_gain(result, _panel(figure, _CURVE, bottom))
     else:
-        title += f": {headline(result)}"
+        result.plot(_panel(figure, _CURVE, bottom))
     ax.set_title(title, fontweight="bold", y=1, **LITERAL)
 
 

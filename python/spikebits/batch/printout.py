@@ -69,6 +69,7 @@ def _cells(
         "best q": _cost(row.get("best_q")),
         "best k": _cost(row.get("best_k")),
         "precision": _precision(outcome),
+        "bin": format_seconds(row["bin_width"]) if "bin_width" in row else "",
         "notes": ",".join(str(note_numbers[note]) for note in _notes(outcome)),
     }
 

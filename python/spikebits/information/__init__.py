@@ -1,5 +1,6 @@
 """Estimators of the information that responses carry."""
 
+from .direct import count_information, direct_information
 from .gain import identity_gain, timing_gain
 from .metric import metric_information
 from .redundancy import redundancy
@@ -7,6 +8,8 @@ from .surrogate_test import surrogate_test
 from .transfer import transfer_entropy, transfer_entropy_matrix
 
 __all__ = [
+    "count_information",
+    "direct_information",
     "identity_gain",
     "metric_information",
     "redundancy",

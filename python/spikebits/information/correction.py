@@ -8,12 +8,25 @@ from functools import cached_property
 import numpy as np
 
 from ..arguments import Floats
-from ..resampling import TIE_TOLERANCE, p_value
+from ..resampling import TIE_TOLERANCE, Classes, Members, p_value
 
 # Bias is estimated from at least this many relabellings, whether or not a test is wanted.
-MIN_SHUFFLES = 99
+_MIN_SHUFFLES = 99
 # Data are too few once shuffled labels leave less than this share of the label entropy.
-_MIN_HEADROOM = 0.2
+MIN_HEADROOM = 0.2
+
+
+def labellings(classes: Classes, permutations: int, rng: np.random.Generator) -> Members:
+    """Return the true labelling, then enough shuffled ones for both correction and test."""
+    return np.vstack([classes.members, classes.permutations(max(permutations, _MIN_SHUFFLES), rng)])
+
+
+def permutations_tested(classes: Classes, permutations: int) -> int:
+    """Return how many of the shuffled `labellings` a test uses: all, if they are all there are."""
+    others = classes.arrangements() - 1
+    return (
+        int(others) if permutations and others <= max(permutations, _MIN_SHUFFLES) else permutations
+    )
 
 
 def rescale(bits: Floats, chance: Floats | float, ceiling: float) -> Floats:
@@ -60,11 +73,16 @@ class PeakCorrection:
         """Remove the selection bias from corrected peaks."""
         return rescale(corrected, self.selection_bias, self.label_entropy)
 
+    @cached_property
+    def estimates(self) -> Floats:
+        """The estimate under each labelling."""
+        return self.selected(self.peaks)
+
     def is_undersampled(self, best: int) -> bool:
         """Tell whether shuffled labels look nearly as informative as any could."""
         ceiling = self.label_entropy
         headroom = (1 - self.chance[best] / ceiling) * (1 - self.selection_bias / ceiling)
-        return bool(headroom < _MIN_HEADROOM)
+        return bool(headroom < MIN_HEADROOM)
 
     def p_value(self, permutations: int) -> float:
         """Compare the true peak with those of the first `permutations` relabellings."""

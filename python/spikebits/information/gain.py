@@ -270,7 +270,7 @@ def _result(
     interval = None
     if confidence and not math.isnan(bits):
         paired = _paired_bootstrap(scan, axis)
-        interval = gain_interval(bits, paired, scan.correction, scan.confusion, confidence)
+        interval = gain_interval(scan.problem.classes, bits, paired, confidence)
     return InformationGain(
         method=method,
         bits=bits,

@@ -1,4 +1,4 @@
-"""The confidence interval of a classifier's information; docs/metric-information.md derives it."""
+"""The confidence interval of information about labels; docs/metric-information.md derives it."""
 
 from __future__ import annotations
 
@@ -7,6 +7,7 @@ import math
 import numpy as np
 
 from ..arguments import Floats
+from ..resampling import Classes
 from .correction import PeakCorrection
 
 BOOTSTRAPS = 96
@@ -15,8 +16,6 @@ BOOTSTRAPS = 96
 _FIDELITY = (1 - np.cos(np.linspace(0, np.pi, 257))) / 2
 # The bootstrap says nothing about variance until it exceeds that of this many misplaced trials.
 _UNSEEN_ERRORS = 3
-# The bootstrap adds the noise of a second sample to that of the first.
-_NULL_VARIANCE_IN_BOOTSTRAP = 2
 # In sparse tables the bias is up to about twice its first-order term.
 _SPARSE_BIAS_FACTOR = 2
 
@@ -38,14 +37,16 @@ def _reference_channels(shares: Floats) -> tuple[Floats, Floats]:
     return np.append(bits, -shares @ np.log2(shares)), np.append(variance, 0)
 
 
-def _own_bias(confusion: Floats) -> float:
-    """Return a generous Miller–Madow bias of this one table, in bits."""
+def unshuffled_estimate(correction: PeakCorrection, best: int, confusion: Floats) -> float:
+    """Return the peak less its table's own bias, which shuffling overstates if errors are few."""
     cells = np.count_nonzero(confusion) - len(confusion) - np.count_nonzero(confusion.any(0)) + 1
-    return float(_SPARSE_BIAS_FACTOR * max(int(cells), 0) / (2 * confusion.sum() * math.log(2)))
+    own_bias = _SPARSE_BIAS_FACTOR * max(int(cells), 0) / (2 * confusion.sum() * math.log(2))
+    noise_share = 1 - max(correction.estimates[0], 0) / correction.label_entropy
+    return float(correction.plug_in[0, best] - own_bias - correction.selection_bias * noise_share)
 
 
-def _unseen_error(confusion: Floats) -> float:
-    return float(_UNSEEN_ERRORS * math.log2(2 * len(confusion)) / confusion.sum())
+def _unseen_error(classes: Classes) -> float:
+    return _UNSEEN_ERRORS * math.log2(2 * len(classes.sizes)) / len(classes.of_trial)
 
 
 def _first_crossing(candidates: Floats, excess: Floats) -> float:
@@ -57,44 +58,45 @@ def _first_crossing(candidates: Floats, excess: Floats) -> float:
 
 
 def confidence_interval(
-    correction: PeakCorrection, best: int, confusion: Floats, bootstrap: Floats, confidence: float
+    classes: Classes,
+    estimates: Floats,
+    bootstrap: Floats,
+    generous: float,
+    confidence: float,
+    null_variances: int,
 ) -> tuple[float, float]:
     """Return the true values that the estimate is within reach of, each by its own error.
 
-    `bootstrap` holds the corrected curves of the bootstrap resamples.
+    `estimates` are those of the true labels and then of shuffled ones. `generous` is what the
+    estimate would be if it ran as low as it plausibly can. The variance of `bootstrap` includes
+    `null_variances` times that of the shuffles.
     """
-    ceiling, n_trials = correction.label_entropy, confusion.sum()
-    estimates = correction.selected(correction.peaks)
+    ceiling, n_trials = classes.entropy, len(classes.of_trial)
     bits, null = estimates[0], estimates[1:]
-    candidates, variance = _reference_channels(confusion.sum(axis=1) / n_trials)
+    candidates, variance = _reference_channels(classes.sizes / n_trials)
     variance = variance / n_trials
     noise_share = 1 - candidates / ceiling
 
     centre = max(bits, 0)
-    centre_noise_share = 1 - centre / ceiling
-    measured = correction.selected(bootstrap[:, best]).var(ddof=1)
-    measured -= _NULL_VARIANCE_IN_BOOTSTRAP * null.var() * centre_noise_share**2
-    unseen = _unseen_error(confusion) ** 2
-    scale = (max(measured, 0) + unseen) / (np.interp(centre, candidates, variance) + unseen)
+    noise = null_variances * null.var() * (1 - centre / ceiling) ** 2
+    measured, unseen = max(bootstrap.var(ddof=1) - noise, 0), _unseen_error(classes) ** 2
+    scale = (measured + unseen) / (np.interp(centre, candidates, variance) + unseen)
 
     z = normal_quantile(confidence)
     sampling = z * np.sqrt(scale * variance)
     overshoot = np.hypot(sampling, np.quantile(null, (1 + confidence) / 2) * noise_share)
     undershoot = np.hypot(sampling, z * null.std() * noise_share)
-    # Errors confined to a few classes leave less bias than shuffling suggests.
-    removed = _own_bias(confusion) + correction.selection_bias * centre_noise_share
-    generous = max(centre, correction.plug_in[0, best] - removed)
-
     low = _first_crossing(candidates, bits - candidates - overshoot)
-    high = _first_crossing(candidates[::-1], (candidates - generous - undershoot)[::-1])
+    high = _first_crossing(
+        candidates[::-1], (candidates - max(centre, generous) - undershoot)[::-1]
+    )
     return float(min(low, bits)), float(max(high, bits))
 
 
 def gain_interval(
-    gain: float, paired: Floats, correction: PeakCorrection, confusion: Floats, confidence: float
+    classes: Classes, gain: float, paired: Floats, confidence: float
 ) -> tuple[float, float]:
     """Return the interval of a difference between two peaks, from its `paired` bootstrap."""
-    error = max(float(paired.std(ddof=1)), _unseen_error(confusion) / 2)
-    reach = normal_quantile(confidence) * error
+    reach = normal_quantile(confidence) * max(float(paired.std(ddof=1)), _unseen_error(classes) / 2)
     low = max(gain - reach, min(gain, 0))
-    return low, max(gain, min(max(gain, 0) + reach, correction.label_entropy))
+    return low, max(gain, min(max(gain, 0) + reach, classes.entropy))

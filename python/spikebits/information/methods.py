@@ -9,7 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from ..results import Information, InformationGain, MetricInformation
+from ..results import DirectInformation, Information, InformationGain, MetricInformation
+from .direct import count_information, direct_information
 from .gain import identity_gain, timing_gain
 from .metric import metric_information
 
@@ -71,7 +72,13 @@ def _gain_curves(result: InformationGain) -> dict[str, Any]:
     return {"q": blank, "k": blank} | {varied: result.costs, "bits": result.curve}
 
 
+def _direct_curves(result: DirectInformation) -> dict[str, Any]:
+    return {"bin_width": result.bin_width, "bits": result.curve, "raw_bits": result.raw_curve}
+
+
 METHODS: dict[str, Method] = {
+    "count": Method(count_information),
+    "direct": Method(direct_information, _direct_curves),
     "metric": Method(metric_information, _metric_curves),
     "timing": Method(timing_gain, _gain_curves, is_gain=True),
     "identity": Method(identity_gain, _gain_curves, is_gain=True, min_units=2),

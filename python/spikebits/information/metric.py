@@ -12,8 +12,9 @@ from ..results import SIGNIFICANCE_LEVEL, MetricInformation
 from ..runtime import Progress, start_job
 from ..trials import TrialsLike
 from .classifier import plug_in_information
+from .correction import permutations_tested
 from .costs import COST_LIMITS, near_peak, peaks_at_edge
-from .interval import confidence_interval, normal_quantile
+from .interval import confidence_interval, normal_quantile, unshuffled_estimate
 from .metric_input import (
     MetricName,
     checked_options,
@@ -109,15 +110,21 @@ def metric_information(
         with_bootstrap = bool(confidence or permutations)
         generator = np.random.default_rng(rng)
         scan = scan_grid(problem, exponent, permutations, with_bootstrap, generator, job)
-    if permutations and scan.exhaustive:
-        permutations = len(scan.correction.plug_in) - 1
+    permutations = permutations_tested(problem.classes, permutations)
 
     correction, best, curve = scan.correction, scan.best, scan.curve
     p_value = correction.p_value(permutations) if permutations else None
     informative = p_value is not None and p_value <= SIGNIFICANCE_LEVEL and not scan.undersampled
     interval = None
     if confidence and not scan.undersampled:
-        interval = confidence_interval(correction, best, scan.confusion, scan.bootstrap, confidence)
+        interval = confidence_interval(
+            problem.classes,
+            correction.estimates,
+            correction.selected(scan.bootstrap[:, best]),
+            unshuffled_estimate(correction, best, scan.confusion),
+            confidence,
+            null_variances=2,  # Resampling changes both the trials classified and their neighbours.
+        )
     ranges = _ranges(scan, confidence or 1 - SIGNIFICANCE_LEVEL) if informative else {}
     edges = [axis for axis in axes if peaks_at_edge(axes[axis], curve, COST_LIMITS[axis])]
     notes = scan.notes

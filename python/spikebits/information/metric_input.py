@@ -18,10 +18,11 @@ from ..distances import interval_distance, van_rossum, victor_purpura
 from ..distances.matrix import Grid, Kernel, Side, require_one_unit, shift_costs
 from ..resampling import MAX_PERMUTATIONS, Classes
 from ..runtime import Job
-from ..trials import Trials, TrialsLike, as_trials
+from ..trials import Trials, TrialsLike
 from ..trials.conversion import as_identifiers
 from .classifier import MAX_CLASSES, MAX_TRIALS, DistanceSource
 from .costs import DEFAULT_K, default_costs
+from .labelled import labelled_trials
 
 MetricName: TypeAlias = str | Callable[..., Floats]
 
@@ -120,29 +121,14 @@ def trials_problem(
     """Check the arguments and set up the distances, without computing any."""
     shifts = None if q is None else shift_costs(q)
     relabels = parameter_values(DEFAULT_K if k is None else k, "k")
-    trials = as_trials(data)
-    if labels is not None:
-        trials = trials.with_labels(labels)
+    trials, classes, notes = labelled_trials(data, labels)
     if metric == "interval":
         require_one_unit(trials, "the interval distance")
-    trials, notes = observed_only(trials)
-    classes = Classes.from_labels(trials.labels)
     shifts = default_costs(trials) if shifts is None else shifts
     used_k = relabels if trials.n_units > 1 else None
     grid = Grid.of(shifts, used_k)
     source = computed_source(trials, metric, grid)
     return MetricProblem(metric, classes, source, grid.shape, shifts, used_k, trials, notes)
-
-
-def observed_only(trials: Trials) -> tuple[Trials, tuple[str, ...]]:
-    """Return the trials in which every unit was observed, and a note if some were left out."""
-    observed = trials.observed.all(axis=1)
-    if observed.all():
-        return trials, ()
-    if not observed.any():
-        raise ValueError("there is no trial in which every chosen unit was observed")
-    note = f"{np.count_nonzero(~observed)} of {len(trials)} trials left out as not observed"
-    return trials.select(trials=observed), (note,)
 
 
 def precomputed_problem(

@@ -11,7 +11,7 @@ from ..results import Redundancy
 from ..runtime import Progress, start_job
 from ..trials import TrialsLike, as_trials
 from .estimator import Estimator, MethodLike
-from .metric_input import observed_only
+from .labelled import observed_only
 
 if TYPE_CHECKING:
     from ..arguments import Seed

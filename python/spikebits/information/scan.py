@@ -13,9 +13,10 @@ from ..arguments import Booleans, Floats
 from ..resampling import Members
 from ..runtime import Job
 from .classifier import classify, plug_in_information
-from .correction import MIN_SHUFFLES, PeakCorrection
+from .correction import PeakCorrection, labellings
 from .costs import best_point
 from .interval import BOOTSTRAPS
+from .labelled import data_fields
 from .metric_input import MetricProblem
 
 
@@ -31,7 +32,6 @@ class Scan:
     bootstrapped: Floats
     further: Floats
     confusions: Floats
-    exhaustive: bool
     points: Booleans
 
     def within(self, points: Booleans) -> Scan:
@@ -101,11 +101,7 @@ class Scan:
         best = {axis: float(costs[self.best]) for axis, costs in self.axes.items()}
         return {
             "status": "undersampled" if self.undersampled else "ok",
-            "label_entropy": problem.classes.entropy,
-            "classes": problem.classes.names,
-            "n_trials": len(problem.classes.of_trial),
-            "units": () if problem.trials is None else tuple(problem.trials.unit_ids.tolist()),
-            "window": None if problem.trials is None else problem.trials.window,
+            **data_fields(problem.classes, problem.trials),
             "metric": problem.metric,
             "best_q": best.get("q"),
             "best_k": best.get("k"),
@@ -123,14 +119,12 @@ def scan_grid(
 ) -> Scan:
     """Classify under every labelling in one pass, so that distances are computed once."""
     classes = problem.classes
-    wanted = max(permutations, MIN_SHUFFLES)
     parts = [
-        np.vstack([classes.members, classes.permutations(wanted, rng)]),
+        labellings(classes, permutations, rng),
         classes.bootstraps(BOOTSTRAPS * with_bootstrap, rng),
     ]
     members = np.vstack(parts if further is None else [*parts, further])
     bits, confusions = classify(problem.source, classes, members, exponent, job)
     shuffled, bootstrapped, rest = np.split(bits, np.cumsum([len(part) for part in parts]))
-    exhaustive = classes.arrangements() <= wanted + 1
     points = np.ones(problem.source.n_parameters, bool)
-    return Scan(problem, shuffled, bootstrapped, rest, confusions, exhaustive, points)
+    return Scan(problem, shuffled, bootstrapped, rest, confusions, points)

@@ -16,7 +16,7 @@ from ..surrogates import exchange, jitter, poisson
 from ..trials import Trials, TrialsLike, as_trials
 from ..trials.time_units import to_seconds
 from .estimator import Estimator, MethodLike
-from .metric_input import observed_only
+from .labelled import observed_only
 
 if TYPE_CHECKING:
     from ..arguments import Seed

@@ -1,8 +1,15 @@
 """Figures of spike trains and of estimates. Matplotlib loads when the first is drawn."""
 
 from .confusion import plot_confusion
+from .direct import plot_direct_information
 from .gain import plot_gain
 from .metric import plot_metric_information
 from .spike_raster import raster
 
-__all__ = ["plot_confusion", "plot_gain", "plot_metric_information", "raster"]
+__all__ = [
+    "plot_confusion",
+    "plot_direct_information",
+    "plot_gain",
+    "plot_metric_information",
+    "raster",
+]

@@ -1,6 +1,7 @@
 """What estimators return."""
 
 from .compression import ContextTreeInformationRate, CrossEntropyRate, EntropyRate
+from .direct import DirectInformation
 from .entropy import DiscreteEstimate, SpecificInformation
 from .gain import InformationGain
 from .geometry import Embedding, RepresentationalSimilarity
@@ -15,6 +16,7 @@ __all__ = [
     "SIGNIFICANCE_LEVEL",
     "ContextTreeInformationRate",
     "CrossEntropyRate",
+    "DirectInformation",
     "DiscreteEstimate",
     "Embedding",
     "EntropyRate",

@@ -10,6 +10,7 @@ from ..arguments import Window
 
 if TYPE_CHECKING:
     import pandas as pd
+    from matplotlib.axes import Axes
 
 SIGNIFICANCE_LEVEL = 0.05
 
@@ -103,6 +104,10 @@ class Information:
         import pandas as pd
 
         return pd.DataFrame([self.to_row()])
+
+    def plot(self, ax: Axes | None = None) -> Axes:
+        """Draw the estimate on `ax`, or on a new figure, and return the axes."""
+        raise NotImplementedError("each method's result draws itself")
 
     def _method_columns(self) -> dict[str, Any]:
         return {}

@@ -1,0 +1,104 @@
+"""The word that each trial spells, and how finely a number of trials lets words be told apart."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .. import _core
+from ..arguments import Floats, Integers
+from ..resampling import Classes
+from ..runtime import Job
+from ..trials import Trials
+
+CODES = ("labelled", "pooled", "permuted")
+
+_BINS_TRIED = (2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64)
+_SUPPORTING_HEADROOM = 0.35
+# Clustering is quadratic; this many letter comparisons take a second or two.
+_MOST_COMPARISONS = 1e9
+
+
+def _rank_rows(rows: NDArray[Any]) -> tuple[Integers, Integers]:
+    """Return the first of each distinct row of counts, in lexicographic order, and each row's."""
+    # Big-endian bytes compare as the numbers do.
+    packed = np.ascontiguousarray(rows, np.min_scalar_type(rows.max()).newbyteorder(">"))
+    keys = packed.view(f"V{packed[0].nbytes}").ravel()
+    return np.unique(keys, return_index=True, return_inverse=True)[1:]
+
+
+@dataclass(frozen=True)
+class Vocabulary:
+    """The distinct words (words × letters) in lexicographic order, and each trial's."""
+
+    words: Integers
+    of_trial: Integers
+
+    @classmethod
+    def of(cls, counts: NDArray[Any], code: str, cap: int | None) -> Vocabulary:
+        """Spell words from counts of shape (trials, units, bins)."""
+        if code == "pooled":
+            counts = counts.sum(axis=1, keepdims=True)
+        if cap is not None:
+            counts = np.minimum(counts, cap)
+        if code == "permuted":
+            ranks = _rank_rows(counts.reshape(-1, counts.shape[2]))[1].reshape(counts.shape[:2])
+            counts = np.take_along_axis(counts, ranks.argsort(axis=1)[..., None], axis=1)
+        return cls.of_rows(counts.reshape(len(counts), -1))
+
+    @classmethod
+    def of_rows(cls, letters: NDArray[Any]) -> Vocabulary:
+        """Take each row as a trial's word."""
+        first, of_trial = _rank_rows(letters)
+        return cls(letters[first], of_trial)
+
+    @cached_property
+    def frequencies(self) -> Integers:
+        """The number of trials that spell each word."""
+        return np.bincount(self.of_trial)
+
+    @cached_property
+    def varying_letters(self) -> int:
+        """The number of letters that are not the same in every word."""
+        return int(np.count_nonzero(np.ptp(self.words, axis=0)))
+
+    def merged(self, n_classes: int, job: Job) -> Integers:
+        """Return a symbol per trial, with similar words sharing one if there are too many.
+
+        Labels play no part, so a permutation test stays exact.
+        """
+        n_trials = len(self.of_trial)
+        most = max(
+            10, n_classes + 4, math.isqrt(n_trials), (self.varying_letters > 1) * n_trials // 4
+        )
+        if len(self.words) <= most or len(self.words) * self.words.size > _MOST_COMPARISONS:
+            return self.of_trial
+        # On this scale, Poisson counts vary alike whatever their mean.
+        points = np.sqrt(self.words + 0.375)
+        return _core.ward_clusters(points, self.frequencies.astype(float), most, job)[self.of_trial]
+
+
+def headroom(frequencies: Integers, classes: Classes) -> float:
+    """Return about what share of the label entropy shuffled labels leave, given these words."""
+    shares = classes.sizes / classes.sizes.sum()
+    alike = shares @ shares
+    entropies: Floats = np.log2(1 / frequencies + (1 - 1 / frequencies) * alike) / math.log2(alike)
+    return float(np.average(entropies, weights=frequencies))
+
+
+def supported_width(trials: Trials, classes: Classes, code: str, cap: int | None) -> float:
+    """Return the finest of a series of bin widths at which words still recur often enough."""
+    duration = width = trials.window[1] - trials.window[0]
+    for bins in _BINS_TRIED:
+        vocabulary = Vocabulary.of(trials.bin(duration / bins), code, cap)
+        # Silent trials agree at any width, so they say nothing of what the rest can support.
+        heard = vocabulary.frequencies[vocabulary.words.any(axis=1)]
+        if not heard.size or headroom(heard, classes) < _SUPPORTING_HEADROOM:
+            break
+        width = duration / bins
+    return width
