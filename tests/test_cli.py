@@ -254,3 +254,21 @@ def test_the_taste_recording_peaks_where_published(analyze, shared):
     curves = pd.read_csv("out/curves.csv", index_col="q")
     assert curves["raw_bits"].idxmax() == 4
     assert curves["raw_bits"].max() == pytest.approx(1.3467, abs=5e-5)
+
+
+def test_count_and_direct_methods_take_their_options(tmp_path):
+    rows = [f"{trial},{trial % 2},{0.1 + 0.2 * (trial % 2)}" for trial in range(40)]
+    (tmp_path / "early_late.csv").write_text("\n".join(["trial,label,time", *rows]))
+    options = "--window 0 0.4 --method count,direct --bin-width 0.4 0.2 --estimator plugin --cap 1"
+    assert (
+        cli.main(
+            ["analyze", str(tmp_path / "early_late.csv"), *options.split(), "--out", str(tmp_path)]
+        )
+        == 0
+    )
+    table = pd.read_csv(tmp_path / "results.csv")
+    assert table[["method", "bits", "bin_width"]].to_numpy().tolist() == [
+        ["count", 0, 0.4],
+        ["direct", 1, 0.2],
+    ]
+    assert pd.read_csv(tmp_path / "curves.csv")["bits"].tolist() == [0, 1]

@@ -142,11 +142,11 @@ def analyze(
             f"--units takes {', '.join(GROUPINGS)}, not {units!r}; ids go with --unit or --group"
         )
     given = {
-        "q": _costs("--q", q) if q else None,
-        "k": _costs("--k", k) if k else None,
+        "q": _numbers("--q", q) if q else None,
+        "k": _numbers("--k", k) if k else None,
         "metric": metric,
         "exponent": exponent,
-        "bin_width": _one_or_several(_costs("--bin-width", bin_width)) if bin_width else None,
+        "bin_width": _one_or_several(_numbers("--bin-width", bin_width)) if bin_width else None,
         "method": estimator,
         "cap": cap,
         "code": code,
@@ -219,7 +219,7 @@ def _is_number(text: str) -> bool:
     return True
 
 
-def _costs(option: str, values: Sequence[str]) -> list[float]:
+def _numbers(option: str, values: Sequence[str]) -> list[float]:
     items = _items(values)
     if not items or not all(map(_is_number, items)):
         raise typer.BadParameter(
@@ -228,12 +228,16 @@ def _costs(option: str, values: Sequence[str]) -> list[float]:
     return [float(item) for item in items]
 
 
-def _gather_costs(arguments: Sequence[str]) -> list[str]:
+def _gather_numbers(arguments: Sequence[str]) -> list[str]:
     """Rewrite ``--q 0 1 4`` as ``--q 0,1,4``, since an option takes a fixed number of values."""
     gathered: list[str] = []
     for argument in arguments:
         items = _items([argument])
-        if gathered[-2:-1] in (["--q"], ["--k"]) and items and all(map(_is_number, items)):
+        if (
+            gathered[-2:-1] in (["--q"], ["--k"], ["--bin-width"])
+            and items
+            and all(map(_is_number, items))
+        ):
             gathered[-1] += f",{argument}"
         else:
             gathered.append(argument)
@@ -264,7 +268,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     spikebits ...
     0
     """
-    arguments = _gather_costs(sys.argv[1:] if arguments is None else arguments)
+    arguments = _gather_numbers(sys.argv[1:] if arguments is None else arguments)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:

@@ -105,9 +105,10 @@ class Information:
 
         return pd.DataFrame([self.to_row()])
 
-    def plot(self, ax: Axes | None = None) -> Axes:
-        """Draw the estimate on `ax`, or on a new figure, and return the axes."""
-        raise NotImplementedError("each method's result draws itself")
+    if TYPE_CHECKING:
+
+        def plot(self, ax: Axes | None = None) -> Axes:
+            """Draw the estimate; each method's result does so in its own way."""
 
     def _method_columns(self) -> dict[str, Any]:
         return {}
