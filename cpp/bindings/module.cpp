@@ -3,6 +3,7 @@
 PYBIND11_MODULE(_core, module) {
   using namespace spikebits::bindings;
   bind_runtime(module);
+  bind_neighbors(module);
   bind_discrete(module);
   bind_spikes(module);
   bind_distances(module);

@@ -38,6 +38,11 @@ inline void store(void* target, Value value) {
 
 inline Doubles broadcast(double value) { return value - Doubles{}; }
 
+inline Doubles absolute(Doubles value) {
+  using Bits = decltype(value < value);
+  return Doubles(Bits(value) & 0x7fffffffffffffff);
+}
+
 // Both return `b` when either argument is NaN, on every instruction set.
 template <class Value>
 inline Value larger(Value a, Value b) {

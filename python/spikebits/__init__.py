@@ -1,6 +1,6 @@
 """How many bits neurons carry, at what temporal precision, and how far to trust the number."""
 
-from . import plot, simulate, surrogates
+from . import neighbors, plot, simulate, surrogates
 from .batch import analyze
 from .compression import (
     context_tree_information_rate,
@@ -101,6 +101,7 @@ __all__ = [
     "mds",
     "metric_information",
     "mutual_information",
+    "neighbors",
     "plot",
     "read",
     "redundancy",

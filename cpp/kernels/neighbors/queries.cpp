@@ -1,0 +1,104 @@
+#include <algorithm>
+#include <cmath>
+
+#include "kernels/neighbors/tree.hpp"
+
+namespace spikebits {
+
+TreeView KdTree::view() const {
+  return {size(), dimensions_, euclidean_, points_.get(), boxes_.get(), axes_.data()};
+}
+
+// Calls body(query, positions) for each leaf as a LeafQuery of `rows` rows. A short leaf repeats
+// its last point.
+template <class Body>
+void KdTree::for_each_leaf(std::size_t rows, const Execution& execution, Body body) const {
+  // In many dimensions a single leaf is work enough.
+  const std::size_t leaves = divide_up(size(), kLeafSize), per_item = dimensions_ > 5 ? 1 : 32;
+  const double work = 30.0 * size() * dimensions_ * (dimensions_ + rows / 4);
+  parallel_for(execution.sized_for(work), divide_up(leaves, per_item),
+               [&](std::size_t item, Worker& worker) {
+                 auto* coordinates = static_cast<double*>(
+                     worker.scratch(0, (dimensions_ + 2 * rows) * kLeafSize * sizeof(double)));
+                 double* distances = coordinates + dimensions_ * kLeafSize;
+                 for (std::size_t leaf = item * per_item;
+                      leaf < std::min(leaves, (item + 1) * per_item); ++leaf) {
+                   std::size_t positions[kLeafSize];
+                   for (std::size_t lane = 0; lane < kLeafSize; ++lane) {
+                     const std::size_t place = std::min(leaf * kLeafSize + lane, size() - 1);
+                     positions[lane] = order_[place];
+                     for (std::size_t d = 0; d < dimensions_; ++d) {
+                       coordinates[d * kLeafSize + lane] = points_[place * dimensions_ + d];
+                     }
+                   }
+                   body(LeafQuery{coordinates, rows, distances, distances + rows * kLeafSize},
+                        positions);
+                 }
+               });
+}
+
+void KdTree::nearest(const KdTree& queries, std::size_t count, std::span<double> distances,
+                     std::span<std::int64_t> indices, const Execution& execution) const {
+  const auto search = SPIKEBITS_DISPATCH(find_nearest);
+  queries.for_each_leaf(count, execution, [&](LeafQuery query, const std::size_t* positions) {
+    if (indices.empty()) query.tallies = nullptr;
+    search(view(), query);
+    for (std::size_t i = 0; euclidean_ && i < count * kLeafSize; ++i) {
+      query.distances[i] = std::sqrt(query.distances[i]);
+    }
+    for (std::size_t lane = 0; lane < kLeafSize; ++lane) {
+      for (std::size_t rank = 0; rank < count; ++rank) {
+        const std::size_t from = rank * kLeafSize + lane, to = positions[lane] * count + rank;
+        distances[to] = query.distances[from];
+        if (query.tallies) indices[to] = order_[static_cast<std::size_t>(query.tallies[from])];
+      }
+    }
+  });
+}
+
+void KdTree::count(const KdTree& queries, std::span<const double> radii,
+                   std::span<std::int64_t> counts, const Execution& execution) const {
+  if (sorted_ && !euclidean_) return count_along_line(queries, radii, counts, execution);
+  const auto search = SPIKEBITS_DISPATCH(count_within);
+  queries.for_each_leaf(2, execution, [&](LeafQuery query, const std::size_t* positions) {
+    const auto slot = [&](std::size_t i) {
+      return i / kLeafSize * queries.size() + positions[i % kLeafSize];
+    };
+    for (std::size_t i = 0; i < 2 * kLeafSize; ++i) {
+      const double radius = radii[slot(i)];
+      query.distances[i] = euclidean_ ? radius * std::abs(radius) : radius;
+    }
+    search(view(), query);
+    for (std::size_t i = 0; i < 2 * kLeafSize; ++i)
+      counts[slot(i)] = static_cast<std::int64_t>(query.tallies[i]);
+  });
+}
+
+// A leaf's bisections advance together, so that their loads overlap.
+void KdTree::count_along_line(const KdTree& queries, std::span<const double> radii,
+                              std::span<std::int64_t> counts, const Execution& execution) const {
+  queries.for_each_leaf(2, execution, [&](LeafQuery query, const std::size_t* positions) {
+    const double* centres = query.coordinates;
+    for (std::size_t side = 0; side < radii.size(); side += queries.size()) {
+      double radius[kLeafSize];
+      const double *left[kLeafSize], *right[kLeafSize];
+      for (std::size_t lane = 0; lane < kLeafSize; ++lane) {
+        radius[lane] = radii[side + positions[lane]];
+        left[lane] = right[lane] = points_.get();
+      }
+      for (std::size_t length = size(); length > 0;) {
+        const std::size_t step = (length + 1) / 2;
+        for (std::size_t lane = 0; lane < kLeafSize; ++lane) {
+          left[lane] += step * (centres[lane] - left[lane][step - 1] >= radius[lane]);
+          right[lane] += step * (right[lane][step - 1] - centres[lane] < radius[lane]);
+        }
+        length -= step;
+      }
+      for (std::size_t lane = 0; lane < kLeafSize; ++lane) {
+        counts[side + positions[lane]] = std::max<std::int64_t>(right[lane] - left[lane], 0);
+      }
+    }
+  });
+}
+
+}  // namespace spikebits

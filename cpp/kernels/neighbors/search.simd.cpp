@@ -1,0 +1,213 @@
+#include "kernels/neighbors/search.hpp"
+
+#include "runtime/simd.hpp"
+
+namespace spikebits {
+namespace {
+
+constexpr std::size_t kVectors = kLeafSize / kLanes;
+// Points measured together, so that their sums need not wait for each other.
+constexpr std::size_t kAbreast = 4;
+using Row = Doubles[kVectors];
+
+struct Node {
+  std::size_t index, first, last;
+
+  std::size_t middle() const { return (first + last) / 2; }
+  Node low() const { return {index + 1, first, middle()}; }
+  Node high() const { return {index + 2 * (middle() - first), middle(), last}; }
+};
+
+// kDimensions is 0 where it is known only at run time.
+template <bool kEuclidean, std::size_t kDimensions>
+struct Geometry {
+  const TreeView& tree;
+  const Row* queries;
+
+  std::size_t dimensions() const { return kDimensions ? kDimensions : tree.dimensions; }
+  const double* box(Node node) const { return tree.boxes + 2 * node.index * dimensions(); }
+  std::size_t end(Node node) const { return smaller(node.last * kLeafSize, tree.size); }
+  Node root() const { return {0, 0, (tree.size + kLeafSize - 1) / kLeafSize}; }
+
+  static Doubles add(Doubles distance, Doubles gap) {
+    return kEuclidean ? distance + gap * gap : larger_than_nonnegative(absolute(gap), distance);
+  }
+
+  Doubles to_nearest_corner(Node node, std::size_t v) const {
+    const double* edges = box(node);
+    Doubles distance = {};
+    for (std::size_t d = 0; d < dimensions(); ++d) {
+      const Doubles outside =
+          larger(edges[2 * d] - queries[d][v], queries[d][v] - edges[2 * d + 1]);
+      distance = add(distance, larger_than_nonnegative(outside, Doubles{}));
+    }
+    return distance;
+  }
+
+  Doubles to_farthest_corner(Node node, std::size_t v) const {
+    const double* edges = box(node);
+    Doubles distance = {};
+    for (std::size_t d = 0; d < dimensions(); ++d) {
+      distance =
+          add(distance, larger(queries[d][v] - edges[2 * d], edges[2 * d + 1] - queries[d][v]));
+    }
+    return distance;
+  }
+
+  // Calls visit(place, distances) for each point of a leaf. The last leaf is padded with
+  // infinities.
+  template <class Visit>
+  void scan(Node leaf, std::size_t v, Visit visit) const {
+    for (std::size_t place = leaf.first * kLeafSize; place < leaf.last * kLeafSize;
+         place += kAbreast) {
+      const double* points = tree.points + place * dimensions();
+      Doubles distances[kAbreast] = {};
+      for (std::size_t d = 0; d < dimensions(); ++d) {
+        SPIKEBITS_UNROLL
+        for (std::size_t i = 0; i < kAbreast; ++i) {
+          distances[i] = add(distances[i], queries[d][v] - points[i * dimensions() + d]);
+        }
+      }
+      visit(place, distances);
+    }
+  }
+};
+
+template <bool kEuclidean, std::size_t kDimensions>
+struct NearestSearch : Geometry<kEuclidean, kDimensions> {
+  std::size_t count;
+  Row *distances, *places;
+
+  void run() {
+    for (std::size_t rank = 0; rank < count; ++rank) {
+      for (std::size_t v = 0; v < kVectors; ++v) {
+        distances[rank][v] = broadcast(kInfinity);
+        if (places) places[rank][v] = Doubles{};
+      }
+    }
+    visit(this->root());
+  }
+
+  // An equal distance displaces nothing, so a lane's result does not depend on its neighbours'.
+  void insert(std::size_t v, std::size_t place, Doubles distance) {
+    if (!any(distance < distances[count - 1][v])) return;
+    Doubles above = distances[count - 1][v];
+    for (std::size_t rank = count - 1; rank > 0; --rank) {
+      const Doubles below = distances[rank - 1][v];
+      const Doubles own = distance < above ? broadcast(place) : places[rank][v];
+      places[rank][v] = distance < below ? places[rank - 1][v] : own;
+      distances[rank][v] = larger(below, smaller(distance, above));
+      if (!any(distance < below)) return;
+      above = below;
+    }
+    places[0][v] = distance < above ? broadcast(place) : places[0][v];
+    distances[0][v] = smaller(distance, above);
+  }
+
+  void search_leaf(Node leaf, std::size_t v) {
+    this->scan(leaf, v, [&](std::size_t place, Doubles(&found)[kAbreast]) {
+      const Doubles least = smaller(smaller(found[0], found[1]), smaller(found[2], found[3]));
+      if (!any(least < distances[count - 1][v])) return;
+      if (places) {
+        for (std::size_t i = 0; i < kAbreast; ++i) insert(v, place + i, found[i]);
+        return;
+      }
+      // Without places to carry, sinking all four through the list beats any branch.
+      for (std::size_t rank = 0; rank < count; ++rank) {
+        Doubles kept = distances[rank][v];
+        SPIKEBITS_UNROLL
+        for (Doubles& distance : found) {
+          const Doubles lesser = smaller(distance, kept);
+          distance = larger_than_nonnegative(distance, kept);
+          kept = lesser;
+        }
+        distances[rank][v] = kept;
+      }
+    });
+  }
+
+  void visit(Node node) {
+    for (std::size_t v = 0; v < kVectors; ++v) {
+      if (!any(this->to_nearest_corner(node, v) < distances[count - 1][v])) continue;
+      if (node.last - node.first == 1) {
+        search_leaf(node, v);
+        continue;
+      }
+      const std::size_t axis = this->tree.axes[node.index];
+      const double* along = reinterpret_cast<const double*>(this->queries[axis]);
+      const double split = this->box(node.low())[2 * axis + 1] + this->box(node.high())[2 * axis];
+      const bool low_first = along[0] + along[kLeafSize - 1] <= split;
+      visit(low_first ? node.low() : node.high());
+      visit(low_first ? node.high() : node.low());
+      return;
+    }
+  }
+};
+
+template <bool kEuclidean, std::size_t kDimensions>
+struct RangeCount : Geometry<kEuclidean, kDimensions> {
+  std::size_t count;
+  Row *radii, *tallies;
+
+  void run() {
+    for (std::size_t v = 0; v < kVectors; ++v) {
+      tallies[0][v] = tallies[1][v] = Doubles{};
+      visit(this->root(), v, radii[0][v], radii[1][v]);
+    }
+  }
+
+  // A query that has counted the node whole, within either radius, goes on with that radius at 0.
+  void visit(Node node, std::size_t v, Doubles inner, Doubles outer) {
+    const Doubles nearest = this->to_nearest_corner(node, v);
+    if (!any(nearest < larger(inner, outer))) return;
+    if (node.last - node.first == 1) {
+      Doubles within_inner = tallies[0][v], within_outer = tallies[1][v];
+      this->scan(node, v, [&](std::size_t, Doubles(&found)[kAbreast]) {
+        SPIKEBITS_UNROLL
+        for (const Doubles distance : found) {
+          within_inner = distance < inner ? within_inner + 1 : within_inner;
+          within_outer = distance < outer ? within_outer + 1 : within_outer;
+        }
+      });
+      tallies[0][v] = within_inner, tallies[1][v] = within_outer;
+      return;
+    }
+    const Doubles farthest = this->to_farthest_corner(node, v);
+    const Doubles points = broadcast(this->end(node) - node.first * kLeafSize);
+    tallies[0][v] += farthest < inner ? points : Doubles{};
+    tallies[1][v] += farthest < outer ? points : Doubles{};
+    inner = farthest < inner ? Doubles{} : inner;
+    outer = farthest < outer ? Doubles{} : outer;
+    visit(node.low(), v, inner, outer);
+    visit(node.high(), v, inner, outer);
+  }
+};
+
+template <template <bool, std::size_t> class Search, std::size_t kDimensions = 4>
+void run_search(const TreeView& tree, const LeafQuery& query) {
+  if constexpr (kDimensions > 0) {
+    if (tree.dimensions != kDimensions) return run_search<Search, kDimensions - 1>(tree, query);
+  }
+  const auto* queries = reinterpret_cast<const Row*>(query.coordinates);
+  auto* distances = reinterpret_cast<Row*>(query.distances);
+  auto* tallies = reinterpret_cast<Row*>(query.tallies);
+  if (tree.euclidean) {
+    Search<true, kDimensions>{{tree, queries}, query.count, distances, tallies}.run();
+  } else {
+    Search<false, kDimensions>{{tree, queries}, query.count, distances, tallies}.run();
+  }
+}
+
+}  // namespace
+
+template <>
+void find_nearest<kIsa>(const TreeView& tree, const LeafQuery& query) {
+  run_search<NearestSearch>(tree, query);
+}
+
+template <>
+void count_within<kIsa>(const TreeView& tree, const LeafQuery& query) {
+  run_search<RangeCount>(tree, query);
+}
+
+}  // namespace spikebits

@@ -1,0 +1,59 @@
+// A k-d tree for exact nearest neighbours and range counts.
+#pragma once
+
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "kernels/neighbors/search.hpp"
+#include "runtime/parallel.hpp"
+
+namespace spikebits {
+
+// Results are in the order in which the query points were given.
+class KdTree {
+ public:
+  // `points` is [point][dimension], and finite. Sorted points of one dimension are quickest.
+  KdTree(std::span<const double> points, std::size_t dimensions, bool euclidean,
+         const Execution& execution);
+
+  std::size_t size() const { return order_.size(); }
+  std::size_t dimensions() const { return dimensions_; }
+
+  // Writes distances[query][rank], and the same of `indices` unless that is empty. A query that is
+  // also a point of this tree finds itself.
+  void nearest(const KdTree& queries, std::size_t count, std::span<double> distances,
+               std::span<std::int64_t> indices, const Execution& execution) const;
+
+  // Writes counts[2][query]: the points strictly within radii[2][query].
+  void count(const KdTree& queries, std::span<const double> radii, std::span<std::int64_t> counts,
+             const Execution& execution) const;
+
+ private:
+  struct Branch {
+    std::size_t node, first_leaf, last_leaf;
+  };
+  struct Keyed {
+    double key;
+    std::size_t point;
+  };
+
+  std::pair<Branch, Branch> split(Branch branch, const double* source, Keyed* keyed);
+  void build(Branch branch, const double* source, Keyed* keyed, Worker& worker);
+  void join_boxes(Branch branch);
+  void count_along_line(const KdTree& queries, std::span<const double> radii,
+                        std::span<std::int64_t> counts, const Execution& execution) const;
+  TreeView view() const;
+
+  template <class Body>
+  void for_each_leaf(std::size_t rows, const Execution& execution, Body body) const;
+
+  std::size_t dimensions_;
+  bool euclidean_, sorted_;
+  // The given position of each point of the tree.
+  std::vector<std::size_t> order_;
+  std::unique_ptr<double[]> points_, boxes_;
+  std::vector<std::uint32_t> axes_;
+};
+
+}  // namespace spikebits

@@ -1,0 +1,31 @@
+"""Points that are equal but for rounding."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from ..arguments import Floats, Integers
+
+
+def distinct_points(points: Floats, tolerance: Floats | float) -> tuple[Floats, Integers]:
+    """Return the distinct rows in lexicographic order, and the place of each row among them.
+
+    In each column, values are equal if steps of at most `tolerance` (one, or one per row)
+    join them. They are replaced by the least.
+    """
+    tolerances = np.broadcast_to(tolerance, len(points))
+    site, snapped = np.zeros(len(points), np.int64), np.empty_like(points)
+    for column, values in enumerate(points.T):
+        order = np.argsort(values)
+        ordered = values[order]
+        starts = np.append(True, np.diff(ordered) > tolerances[order[1:]])
+        level = np.cumsum(starts) - 1
+        snapped[order, column] = ordered[starts][level]
+        if column == 0:
+            site[order] = level
+        elif site.max() < len(points) - 1:
+            site[order] = site[order] * (level[-1] + 1) + level
+            site = np.unique(site, return_inverse=True)[1]
+    sites = np.empty((site.max() + 1, points.shape[1]))
+    sites[site] = snapped
+    return sites, site
