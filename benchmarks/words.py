@@ -1,4 +1,4 @@
-"""Word counting beside pyinform and NumPy: 1e7 bins, one thread, process CPU time."""
+"""Word counting beside its peers, and the information rate: 1e7 bins, one thread, CPU time."""
 
 import time
 
@@ -50,5 +50,23 @@ def counting():
     print_table(["spikes per bin", "length", "spikebits", "peer", "its time", "ratio"], rows)
 
 
+def rate_row(raster, longest):
+    def rate(confidence):
+        options = {"lengths": range(1, longest + 1), "confidence": confidence, "threads": 1}
+        return cpu_seconds(lambda: sb.information_rate(raster, 0.005, rng=0, **options))
+
+    one = cpu_seconds(lambda: sb.count_words(raster, longest, threads=1))
+    return [duration(one), *(f"{duration(t)} ({t / one:.1f}×)" for t in (rate(None), rate(0.95)))]
+
+
+def rates():
+    rows = []
+    for density in (0.02, 0.14):
+        raster = np.random.default_rng(0).random((100, 1, BINS // 100)) < density
+        rows += [[density, longest, *rate_row(raster, longest)] for longest in (16, 32, 64)]
+    print_table(["spikes per bin", "longest", "one count", "all lengths", "with interval"], rows)
+
+
 if __name__ == "__main__":
     counting()
+    rates()

@@ -1,6 +1,9 @@
+#include <cstring>
+
 #include "bindings/common.hpp"
 #include "kernels/words/binning.hpp"
-#include "kernels/words/count.hpp"
+#include "kernels/words/independent.hpp"
+#include "kernels/words/prefixes.hpp"
 
 namespace spikebits::bindings {
 namespace {
@@ -51,6 +54,21 @@ Text as_text(const py::object& source) {
   return text;
 }
 
+Reserve as_reserve(const py::function& reserve) {
+  return [&reserve](std::size_t bytes) {
+    const py::gil_scoped_acquire gil;
+    reserve(bytes);
+  };
+}
+
+Text as_text_of_bins(const py::object& source, std::size_t bin_bits) {
+  const Text text = as_text(source);
+  require(text.units == 1 && bin_bits >= 1 && text.word_bits() % bin_bits == 0 &&
+              text.word_bits() <= UINT32_MAX,
+          "a word must be one row of whole bins");
+  return text;
+}
+
 void check_ids(const Text& text, const Limbs& ids) {
   const std::uint64_t last = text.position(text.trials - 1, text.starts - 1);
   require(!text.is_long() || std::ranges::all_of(view(ids), [=](auto id) { return id <= last; }),
@@ -92,10 +110,7 @@ py::tuple pack(const py::array& letters, unsigned bits, const py::object& job) {
 
 py::tuple count(const py::object& source, const py::function& reserve, const py::object& job) {
   const Text text = as_text(source);
-  const Reserve ask = [&](std::size_t bytes) {
-    const py::gil_scoped_acquire gil;
-    reserve(bytes);
-  };
+  const Reserve ask = as_reserve(reserve);
   WordCounts found;
   run(job, [&](const Execution& execution) { found = count_words(text, ask, execution); });
   return py::make_tuple(adopt(std::move(found.ids), found.size),
@@ -113,6 +128,54 @@ void decode(const py::object& source, const Limbs& ids, py::array letters, const
   });
 }
 
+Array<std::int64_t> groups(const py::object& source, std::size_t bin_bits, bool by_column,
+                           bool pooled, const py::function& reserve, const py::object& job) {
+  const Text text = as_text_of_bins(source, bin_bits);
+  std::vector<WordGroup> found;
+  run(job, [&](const Execution& execution) {
+    found = by_column ? column_groups(text, bin_bits, pooled, execution)
+                      : total_groups(text, bin_bits, pooled, as_reserve(reserve), execution);
+  });
+  Array<std::int64_t> table({found.size(), sizeof(WordGroup) / sizeof(std::int64_t)});
+  std::memcpy(table.mutable_data(), found.data(), found.size() * sizeof(WordGroup));
+  return table;
+}
+
+Array<double> scores(const py::object& source, std::size_t bin_bits, const Array<double>& weights,
+                     const Array<double>& values, std::size_t block, const py::function& reserve,
+                     const py::object& job) {
+  const Text text = as_text_of_bins(source, bin_bits);
+  require(view(weights).size() == text.word_bits() / bin_bits, "each length needs a weight");
+  require(view(values).size() == text.trials + 1, "each count needs a value");
+  require(block >= 1 && block <= text.starts, "a block must hold some of the starts");
+  Array<double> sums({divide_up(text.starts, block), std::size_t{2}, text.trials});
+  const auto out = mutable_view(sums);
+  std::ranges::fill(out, 0);
+  run(job, [&](const Execution& execution) {
+    score_words(text, bin_bits, view(weights), view(values), block, out, as_reserve(reserve),
+                execution);
+  });
+  return sums;
+}
+
+py::tuple roll(const py::array& letters, const Array<std::int64_t>& shifts,
+               const Array<double>& terms, const py::object& job) {
+  require(letters.ndim() == 2 && letters.size() > 0 && letters.shape(1) == shifts.size(),
+          "each column needs a shift");
+  require(terms.ndim() == 2 && terms.shape(1) == letters.shape(0) + 1, "each count needs a term");
+  py::array rolled(letters.dtype(), {letters.shape(0), letters.shape(1)});
+  Array<double> sums({terms.shape(0), letters.shape(1)});
+  with_width(letters, [&]<class Letter>(Letter) {
+    const auto size = static_cast<std::size_t>(letters.size());
+    const std::span in(static_cast<const Letter*>(letters.data()), size);
+    const std::span out(static_cast<Letter*>(rolled.mutable_data()), size);
+    run(job, [&](const Execution& execution) {
+      roll_columns(in, view(shifts), view(terms), out, mutable_view(sums), execution);
+    });
+  });
+  return py::make_tuple(rolled, sums);
+}
+
 }  // namespace
 
 void bind_words(py::module_& module) {
@@ -120,6 +183,9 @@ void bind_words(py::module_& module) {
   module.def("pack_letters", &pack);
   module.def("count_words", &count);
   module.def("decode_words", &decode);
+  module.def("word_groups", &groups);
+  module.def("score_words", &scores);
+  module.def("roll_columns", &roll);
 }
 
 }  // namespace spikebits::bindings

@@ -124,3 +124,26 @@ class TransferSources:
         job: Job,
         /,
     ) -> tuple[Floats, Integers, Integers, Integers]: ...
+
+def word_groups(
+    text: Text,
+    bin_bits: int,
+    by_column: bool,
+    pooled: bool,
+    reserve: Callable[[int], object],
+    job: Job,
+    /,
+) -> Integers: ...
+def score_words(
+    text: Text,
+    bin_bits: int,
+    weights: Floats,
+    values: Floats,
+    block: int,
+    reserve: Callable[[int], object],
+    job: Job,
+    /,
+) -> Floats: ...
+def roll_columns(
+    letters: NDArray[Any], shifts: Integers, terms: Floats, job: Job, /
+) -> tuple[NDArray[Any], Floats]: ...

@@ -1,12 +1,13 @@
 #include "kernels/words/sort.hpp"
 
+#include <numeric>
 #include <utility>
 #include <vector>
 
 namespace spikebits {
 namespace {
 
-constexpr std::size_t kFewWords = 20, kWordsPerCheckpoint = 1 << 12;
+constexpr std::size_t kFewWords = 20, kWordsPerCheckpoint = 1 << 12, kCachedWords = 1 << 18;
 constexpr int kMostDigitBits = 11;
 
 template <class Word>
@@ -44,6 +45,36 @@ void distribute(Word* words, Word* spare, std::size_t count, std::size_t digits,
   }
 }
 
+// Two stable passes order `bits` × 2 bits after the first `shared`. That leaves few ties among
+// well-spread keys, and so few branches to mispredict.
+template <class Word>
+void sort_spread(Word* words, Word* spare, std::uint32_t count, int shared, int bits,
+                 Worker& worker) {
+  const int shift = 64 - shared - 2 * bits;
+  const std::size_t mask = (std::size_t{1} << bits) - 1;
+  std::vector<std::uint32_t> places(2 * (mask + 1));
+  std::uint32_t *const low = places.data(), *const high = low + mask + 1;
+  for (const Word word : std::span(words, count)) {
+    ++low[word.key >> shift & mask];
+    ++high[word.key >> shift >> bits & mask];
+  }
+  std::exclusive_scan(low, high, low, 0u);
+  std::exclusive_scan(high, high + mask + 1, high, 0u);
+  for (const Word word : std::span(words, count)) spare[low[word.key >> shift & mask]++] = word;
+  for (const Word word : std::span(spare, count))
+    words[high[word.key >> shift >> bits & mask]++] = word;
+  for (std::size_t i = 1; i < count; ++i) {
+    if (words[i].key >= words[i - 1].key) continue;
+    const auto tied = [&, head = words[i].key >> shift](std::size_t j) {
+      return words[j].key >> shift == head;
+    };
+    std::size_t first = i - 1;
+    while (first > 0 && tied(first - 1)) --first;
+    while (i + 1 < count && tied(i + 1)) ++i;
+    sort_keys(words + first, spare, i + 1 - first, worker);
+  }
+}
+
 // Radix sort from the highest bit in which the keys differ.
 template <class Word>
 void sort_keys(Word* words, Word* spare, std::size_t count, Worker& worker) {
@@ -64,6 +95,10 @@ void sort_keys(Word* words, Word* spare, std::size_t count, Worker& worker) {
   if (open > bits && 2 * silent >= kSamples) {
     const auto first_spike = [=](std::uint64_t key) { return std::bit_width(key << shared); };
     distribute(words, spare, count, 65, first_spike, worker);
+  } else if (open > bits && count >= 128 && count <= kCachedWords) {
+    const int wanted = std::min(open + 1, static_cast<int>(std::bit_width(count)) + 6) / 2;
+    const int half = std::min({wanted, kMostDigitBits, (64 - shared) / 2});
+    sort_spread(words, spare, static_cast<std::uint32_t>(count), shared, half, worker);
   } else {
     distribute(words, spare, count, std::size_t{1} << bits, leading, worker);
   }

@@ -3,7 +3,9 @@
 from .direct import count_information, direct_information
 from .gain import identity_gain, timing_gain
 from .metric import metric_information
+from .rate import information_rate
 from .redundancy import redundancy
+from .single_spike import single_spike_information
 from .surrogate_test import surrogate_test
 from .transfer import transfer_entropy, transfer_entropy_matrix
 
@@ -11,8 +13,10 @@ __all__ = [
     "count_information",
     "direct_information",
     "identity_gain",
+    "information_rate",
     "metric_information",
     "redundancy",
+    "single_spike_information",
     "surrogate_test",
     "timing_gain",
     "transfer_entropy",

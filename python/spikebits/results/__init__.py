@@ -7,6 +7,7 @@ from .gain import InformationGain
 from .geometry import Embedding, RepresentationalSimilarity
 from .information import SIGNIFICANCE_LEVEL, Information
 from .metric import MetricInformation
+from .rate import InformationRate, SingleSpikeInformation
 from .redundancy import Redundancy
 from .surrogate import SurrogateTest
 from .transfer import TransferEntropy, TransferEntropyMatrix
@@ -22,9 +23,11 @@ __all__ = [
     "EntropyRate",
     "Information",
     "InformationGain",
+    "InformationRate",
     "MetricInformation",
     "Redundancy",
     "RepresentationalSimilarity",
+    "SingleSpikeInformation",
     "SpecificInformation",
     "SurrogateTest",
     "TransferEntropy",

@@ -55,3 +55,9 @@ def _mean_term(samples: Floats, count: Floats, kept: Floats) -> Floats:
             values = -k / size * np.log(np.maximum(k, 1) / size)
             terms[block] = (weight * values).sum(axis=1) / weight.sum(axis=1)
     return terms
+
+
+def mean_of_subsets(histograms: Histograms, parts: int) -> Floats:
+    """Return the mean plug-in nats of all subsets that hold one in `parts` of the samples."""
+    samples, count, place = rank_pairs(histograms.samples[histograms.owner], histograms.count)
+    return histograms.total(_mean_term(samples, count, np.maximum(samples // parts, 1))[place])

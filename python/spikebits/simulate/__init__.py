@@ -1,5 +1,6 @@
 """Spiking models whose information about the stimulus is known."""
 
+from .frozen_noise import FrozenNoiseModel, frozen_noise
 from .latency_code import LatencyModel, latency
 from .model import Model
 from .phase_code import PhaseModel, phase
@@ -8,11 +9,13 @@ from .rate_code import RateModel, labelled_line, null, rate
 from .simulated_recording import recording
 
 __all__ = [
+    "FrozenNoiseModel",
     "LatencyModel",
     "Model",
     "PhaseModel",
     "PopulationModel",
     "RateModel",
+    "frozen_noise",
     "labelled_line",
     "latency",
     "null",

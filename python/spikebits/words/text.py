@@ -83,7 +83,7 @@ class Text:
 
     def count(self, job: Job) -> tuple[NDArray[np.uint64], Integers]:
         """Return the ids of the distinct words, in lexicographic order, and their counts."""
-        return _core.count_words(self, _reserve, job)
+        return _core.count_words(self, reserve_memory, job)
 
     def decode(self, ids: NDArray[np.uint64], job: Job) -> NDArray[Any]:
         """Return the letters of words: ids × units × length."""
@@ -95,5 +95,6 @@ class Text:
         return words if self.alphabet is None else self.alphabet[words]
 
 
-def _reserve(size: int) -> None:
+def reserve_memory(size: int) -> None:
+    """Refuse a stage of counting that would take more bytes than are free."""
     require_memory(size, "counting the words", "use shorter words, a longer step or fewer bins")

@@ -1,0 +1,46 @@
+// The words at one start, one from each trial, in lexicographic order.
+#pragma once
+
+#include <vector>
+
+#include "kernels/words/sort.hpp"
+
+namespace spikebits {
+
+class Column {
+ public:
+  Column(const Text& text, std::size_t start, Worker& worker);
+
+  // Moves to the start before. The order is already right but for the letters that this adds.
+  void step_back();
+
+  std::span<const PlacedWord> words() const { return words_; }
+
+  // The distinct words and their counts.
+  std::span<const std::uint64_t> ids() const { return {ids_.data(), distinct_}; }
+  std::span<const std::int64_t> counts() const { return {counts_.data(), distinct_}; }
+
+ private:
+  void tally();
+
+  const Text& text_;
+  Worker& worker_;
+  std::vector<PlacedWord> words_, spare_;
+  std::vector<std::uint64_t> ids_;
+  std::vector<std::int64_t> counts_;
+  std::size_t distinct_ = 0, work_ = 0;
+};
+
+// Calls visit(start, column) for the starts from `last` - 1 down to `first`.
+template <class Visit>
+void for_each_column(const Text& text, std::size_t first, std::size_t last, Worker& worker,
+                     Visit&& visit) {
+  Column column(text, last - 1, worker);
+  for (std::size_t start = last - 1;; --start) {
+    visit(start, column);
+    if (start == first) return;
+    column.step_back();
+  }
+}
+
+}  // namespace spikebits

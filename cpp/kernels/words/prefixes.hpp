@@ -1,0 +1,34 @@
+// Words of every length at once: among sorted words, those that share a prefix are neighbours.
+#pragma once
+
+#include <vector>
+
+#include "kernels/words/count.hpp"
+
+namespace spikebits {
+
+// Here a text has one row per trial, in which each time bin takes `bin_bits`; lengths are in bins.
+// The words at one start, one from each trial, form a column.
+
+// `multiplicity` words occur `count` times each, at every length from `shortest` to `longest`.
+// `start` and `id` tell the column and a word with that prefix, unless groups were pooled.
+struct WordGroup {
+  std::int64_t count, multiplicity, shortest, longest, start, id;
+};
+
+// Among the words of all starts together.
+std::vector<WordGroup> total_groups(const Text& text, std::size_t bin_bits, bool pooled,
+                                    const Reserve& reserve, const Execution& execution);
+
+// Within each column.
+std::vector<WordGroup> column_groups(const Text& text, std::size_t bin_bits, bool pooled,
+                                     const Execution& execution);
+
+// What a jackknife needs. Each word scores the sum over lengths of weights[length - 1] times
+// n ln n - (n - 1) ln(n - 1), if it occurs n times in all, and again times values[n], if it occurs
+// n times in its column. `scores` (zero on entry) is blocks of `block` starts × those 2 × trials.
+void score_words(const Text& text, std::size_t bin_bits, std::span<const double> weights,
+                 std::span<const double> values, std::size_t block, std::span<double> scores,
+                 const Reserve& reserve, const Execution& execution);
+
+}  // namespace spikebits

@@ -1,0 +1,110 @@
+"""`single_spike_information`: what the time of one spike tells, from the PSTH."""
+
+from __future__ import annotations
+
+import math
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..arguments import Floats, confidence_level, frozen
+from ..results.rate import SingleSpikeInformation
+from ..runtime import start_job
+from ..trials import TrialsLike
+from .rate_input import Responses
+from .rate_interval import margin_of_mean
+
+# With more of the spikes in bins that no other repeat fills, the jackknife leaves a large bias.
+_MOST_ALONE = 0.25
+# The interval allows for this much bias per share of such spikes; set on simulations.
+_BITS_PER_ALONE = 1.25
+
+
+def single_spike_information(
+    repeats: TrialsLike,
+    bin_width: float,
+    *,
+    confidence: float | None = 0.95,
+    threads: int | None = None,
+) -> SingleSpikeInformation:
+    """Estimate the bits that one spike carries about a repeated stimulus.
+
+    This is the time average of u log₂ u, where u is the PSTH over its mean (Brenner et
+    al. 2000). It ignores silences and patterns. A jackknife over repeats removes the bias
+    that noise in the PSTH adds, and gives the interval.
+
+    Parameters
+    ----------
+    repeats : Trials, sequence of trains, or array of int or bool
+        As for `information_rate`. The spikes of several units are pooled.
+    bin_width : float
+        Seconds.
+    confidence : float or None
+        The level of the interval; None skips it.
+    threads : int, optional
+        By default, OpenMP's setting.
+
+    Returns
+    -------
+    SingleSpikeInformation
+        ``.bits`` is in bits per spike; also ``.bits_per_second``, ``.psth`` and ``.plot()``.
+
+    Examples
+    --------
+    >>> import spikebits as sb
+    >>> first_quarter = [[1, 0, 0, 0]] * 10
+    >>> round(sb.single_spike_information(first_quarter, 0.01).bits, 6)
+    2.0
+    """
+    confidence = confidence_level(confidence)
+    responses = Responses.of_repeats(repeats)
+    with start_job("Binning", threads, False) as job:
+        binned = responses.bin(bin_width, None, job)
+    letters = binned.letters
+    counts = letters[:, 0] if letters.shape[1] == 1 else letters.sum(1)
+    summed = counts.sum(0, dtype=float)
+    alone = summed[np.count_nonzero(counts, axis=0) == 1].sum() / max(summed.sum(), 1)
+    usable = alone <= _MOST_ALONE
+    raw, pseudo = _jackknife(counts, summed)
+    bits = float(pseudo.mean()) if usable else math.nan
+    interval = None
+    if confidence is not None and usable:
+        margin = margin_of_mean(pseudo, confidence) + _BITS_PER_ALONE * float(alone)
+        interval = (bits - margin, bits + margin)
+    note = "too many spikes are alone in their bin: wider bins or more repeats would help"
+    return SingleSpikeInformation(
+        method="single_spike",
+        bits=bits,
+        raw_bits=raw,
+        confidence_interval=interval,
+        confidence=confidence,
+        status="ok" if usable else "undersampled",
+        n_trials=len(counts),
+        units=binned.units,
+        window=binned.window,
+        bin_width=binned.width,
+        firing_rate=binned.firing_rate,
+        psth=frozen(summed / (len(counts) * binned.width)),
+        notes=responses.notes + (() if usable else (note,)),
+    )
+
+
+def _jackknife(counts: NDArray[Any], summed: Floats) -> tuple[float, Floats]:
+    """Return the plug-in bits per spike, and a pseudo-value for each repeat."""
+    n_trials, n_bins = counts.shape
+
+    def n_log_n(n: Floats) -> Floats:
+        return n * np.log2(np.maximum(n, 1))
+
+    def bits(terms: Any, spikes: Any) -> Floats:
+        some = np.maximum(spikes, 1)
+        return np.where(spikes > 0, terms / some + np.log2(n_bins / some), 0.0)
+
+    terms, spikes = n_log_n(summed).sum(), summed.sum()
+    trial, time = np.nonzero(counts)
+    own = counts[trial, time].astype(float)
+    lost = np.bincount(trial, n_log_n(summed[time]) - n_log_n(summed[time] - own), n_trials)
+    without = bits(terms - lost, spikes - np.bincount(trial, own, n_trials))
+    raw = float(bits(terms, spikes))
+    return raw, n_trials * raw - (n_trials - 1) * without
