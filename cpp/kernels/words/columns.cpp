@@ -30,26 +30,29 @@ void Column::step_back() {
   }
   const std::uint64_t whole = Text::leading(text.word_bits()), head = Text::leading(added);
   PlacedWord *const words = words_.data(), *const spare = spare_.data();
-  std::size_t silent = 0, others = 0;
+  std::size_t silent = 0;
   for (std::size_t i = 0; i < text.trials; ++i) {
     const std::uint64_t position = words[i].position - stride, key = text.window(position) & whole;
-    words[silent] = spare[others] = {key, position};
-    const bool fired = (key & head) != 0;
-    silent += !fired;
-    others += fired;
+    spare[i] = {key, position};
+    silent += (key & head) == 0;
   }
-  if (added == 1 || added > kMostDigitBits) {
-    std::copy_n(spare, others, words + silent);
-    if (added > 1)
-      sort_words(text, std::span(words_).subspan(added > 64 ? 0 : silent), spare, worker_);
-  } else {
+  // Words whose new letters are all zero come first.
+  for (std::size_t i = 0, low = 0; i < text.trials; ++i) {
+    const std::size_t quiet = (spare[i].key & head) == 0, high = silent + i - low;
+    words[high ^ ((high ^ low) & -quiet)] = spare[i];
+    low += quiet;
+  }
+  const std::span others = std::span(words_).subspan(added > 64 ? 0 : silent);
+  if (added > kMostDigitBits) {
+    sort_words(text, others, spare, worker_);
+  } else if (added > 1) {
     std::size_t places[1 << kMostDigitBits];
     const std::size_t digits = std::size_t{1} << added;
     std::fill_n(places, digits, 0);
-    for (std::size_t i = 0; i < others; ++i) ++places[spare[i].key >> (64 - added)];
-    for (std::size_t d = 0, sum = silent; d < digits; ++d) sum += std::exchange(places[d], sum);
-    for (std::size_t i = 0; i < others; ++i)
-      words[places[spare[i].key >> (64 - added)]++] = spare[i];
+    for (const PlacedWord& word : others) ++places[word.key >> (64 - added)];
+    for (std::size_t d = 0, sum = 0; d < digits; ++d) sum += std::exchange(places[d], sum);
+    for (const PlacedWord& word : others) spare[places[word.key >> (64 - added)]++] = word;
+    std::copy_n(spare, others.size(), others.begin());
   }
   tally();
 }

@@ -11,7 +11,7 @@
 namespace spikebits {
 namespace {
 
-constexpr std::size_t kWordsPerItem = 1 << 17, kLeastBatch = 1 << 24;
+constexpr std::size_t kWordsPerItem = 1 << 17, kLeastBatch = 1 << 24, kMostBatch = 1u << 31;
 
 // Like a floating-point number: the place of the first spike, then the bits after it. That keeps
 // the order, and spreads sparse and dense words alike.
@@ -20,6 +20,11 @@ constexpr std::size_t kMantissa = 6, kBuckets = 65 << kMantissa;
 std::size_t bucket_of(std::uint64_t key) {
   const int zeros = std::countl_zero(key);
   return std::size_t(64 - zeros) << kMantissa | key << zeros % 64 << 1 >> (64 - kMantissa);
+}
+
+template <class Word>
+std::uint64_t key_of(const Word& word) {
+  return std::uint64_t{word.key} << (64 - kKeyBits<Word>);
 }
 
 struct Entry {
@@ -31,12 +36,13 @@ struct Entry {
 class FrequentWords {
  public:
   // Counts what it can, and moves the other words to the front. Returns their number.
-  std::size_t absorb(ShortWord* words, std::size_t count) {
+  template <class Word>
+  std::size_t absorb(Word* words, std::size_t count) {
     slots_.resize(std::size_t{1} << kSlotBits);
     std::size_t kept = 0;
     // Silence is taken out first: each of its counts would wait for the one before.
     for (std::size_t i = 0; i < count; ++i) {
-      const ShortWord word = words[i];
+      const Word word = words[i];
       words[kept] = word;
       kept += word.key != 0;
     }
@@ -44,12 +50,12 @@ class FrequentWords {
     if (tried_ > slots_.size() && 2 * missed_ > tried_) return kept;
     std::size_t missed = 0;
     for (std::size_t i = 0; i < kept; ++i) {
-      const std::uint64_t key = words[i].key;
+      const std::uint64_t key = key_of(words[i]);
       Entry& slot = slots_[(key ^ key >> 29) * 0x9e3779b97f4a7c15 >> (64 - kSlotBits)];
       if (slot.count == 0) slot.key = key;
       const bool hit = slot.key == key;
       slot.count += hit;
-      words[missed].key = key;
+      words[missed] = words[i];
       missed += !hit;
     }
     tried_ += kept;
@@ -124,34 +130,46 @@ class Batch {
       if (edges_[bucket] < edges_[bucket + 1] || old[bucket] < old[bucket + 1])
         used.push_back(bucket);
     }
-    std::vector<std::size_t> distinct(kBuckets);
+    std::vector<Meeting> meetings(known.size);
+    const auto share = [&](std::size_t bucket) {
+      return std::span(meetings).subspan(old[bucket], old[bucket + 1] - old[bucket]);
+    };
     parallel_for(execution_, used.size(), [&](std::size_t item, Worker& worker) {
       const std::size_t bucket = used[item];
-      distinct[bucket] = reduce(bucket, worker);
-      std::size_t size = 0;
-      merge(bucket, distinct[bucket], known, old, worker,
-            [&](std::uint64_t, std::int64_t) { ++size; });
-      found[bucket + 1] = size;
+      found[bucket + 1] = sort(bucket, worker);
+      found[bucket + 1] += meet(bucket, known.ids.get() + old[bucket], share(bucket), worker);
     });
     std::partial_sum(found.begin(), found.end(), found.begin());
 
     WordCounts all(found.back());
-    parallel_for(execution_, used.size(), [&](std::size_t item, Worker& worker) {
+    parallel_for(execution_, used.size(), [&](std::size_t item, Worker&) {
       const std::size_t bucket = used[item];
-      std::size_t next = found[bucket];
-      merge(bucket, distinct[bucket], known, old, worker,
-            [&](std::uint64_t id, std::int64_t count) {
-              all.ids[next] = id;
-              all.counts[next++] = count;
-            });
+      const std::span<const Word> words = words_of(bucket);
+      std::size_t next = found[bucket], done = 0, entry = old[bucket];
+      for (const Meeting meeting : share(bucket)) {
+        next = write_runs(words.subspan(done, meeting.first - done), all, next);
+        all.ids[next] = known.ids[entry];
+        all.counts[next++] = known.counts[entry++] + meeting.equal;
+        done = meeting.first + meeting.equal;
+      }
+      write_runs(words.subspan(done), all, next);
     });
     return all;
   }
 
  private:
+  // Where a known word falls among a bucket's sorted words, and how many of them equal it.
+  struct Meeting {
+    std::uint32_t first, equal;
+  };
+
+  std::span<Word> words_of(std::size_t bucket) const {
+    return {words_.get() + edges_[bucket], edges_[bucket + 1] - edges_[bucket]};
+  }
+
   static std::uint64_t id(const Word& word) {
     if constexpr (kLong) return word.position;
-    return word.key;
+    return key_of(word);
   }
 
   // Leaves each item's words at the front of its share of spare_, and their buckets' sizes.
@@ -165,13 +183,14 @@ class Batch {
       for (std::size_t first = item * kWordsPerItem; first < last; first += kWordsPerPiece) {
         const std::size_t size = std::min(kWordsPerPiece, last - first);
         Word* next = words + kept;
-        text.for_each_stretch(first_ + first, first_ + first + size,
-                              [&](std::uint64_t position, std::size_t count) {
-                                for (; count > 0; --count, position += stride, ++next) {
-                                  next->key = text.limb(position);
-                                  if constexpr (kLong) next->position = position;
-                                }
-                              });
+        text.for_each_stretch(
+            first_ + first, first_ + first + size, [&](std::uint64_t position, std::size_t count) {
+              for (; count > 0; --count, position += stride, ++next) {
+                next->key =
+                    static_cast<decltype(next->key)>(text.limb(position) >> (64 - kKeyBits<Word>));
+                if constexpr (kLong) next->position = position;
+              }
+            });
         if constexpr (kLong) {
           kept += size;
         } else {
@@ -180,7 +199,7 @@ class Batch {
         }
       }
       std::size_t* sizes = &places_[item * kBuckets];
-      for (std::size_t i = 0; i < kept; ++i) ++sizes[bucket_of(words[i].key)];
+      for (std::size_t i = 0; i < kept; ++i) ++sizes[bucket_of(key_of(words[i]))];
       kept_[item] = kept;
     });
   }
@@ -197,49 +216,70 @@ class Batch {
       std::size_t* places = &places_[item * kBuckets];
       Word* const words = words_.get();
       for (const Word word : std::span(&spare_[item * kWordsPerItem], kept_[item])) {
-        words[places[bucket_of(word.key)]++] = word;
+        words[places[bucket_of(key_of(word))]++] = word;
       }
     });
   }
 
-  // Sorts a bucket and moves its distinct words to its front, with their counts as spare_'s keys.
-  std::size_t reduce(std::size_t bucket, Worker& worker) {
-    const std::span words(words_.get() + edges_[bucket], edges_[bucket + 1] - edges_[bucket]);
-    Word* const counts = spare_.get() + edges_[bucket];
-    sort_words(text_, words, counts, worker);
-    std::size_t distinct = 0, run = 0;
-    for (std::size_t i = 0; i < words.size(); ++i) {
-      bool same = i + 1 < words.size() && words[i].key == words[i + 1].key;
+  // Returns the number of distinct words. Long words get their rank as key, so that equal keys
+  // always mean equal words.
+  std::size_t sort(std::size_t bucket, Worker& worker) {
+    const std::span<Word> words = words_of(bucket);
+    if (words.empty()) return 0;
+    // The start of spare_ stays in the cache, if no other thread needs it.
+    sort_words(text_, words, spare_.get() + (execution_.threads == 1 ? 0 : edges_[bucket]), worker);
+    std::size_t rank = 0;
+    for (std::size_t i = 1; i < words.size(); ++i) {
+      bool same = words[i - 1].key == words[i].key;
       if constexpr (kLong) {
-        if (i % 1024 == 1023) worker.checkpoint();
-        same = same && text_.common_bits(id(words[i]), id(words[i + 1]), 64) == text_.word_bits();
+        if (i % 1024 == 0) worker.checkpoint();
+        same = same && text_.common_bits(id(words[i - 1]), id(words[i]), 64) == text_.word_bits();
+        words[i - 1].key = rank;
       }
-      words[distinct] = words[i];
-      counts[distinct].key = ++run;
-      distinct += !same;
-      run *= same;
+      rank += !same;
     }
-    return distinct;
+    if constexpr (kLong) words.back().key = rank;
+    return rank + 1;
   }
 
-  template <class Emit>
-  void merge(std::size_t bucket, std::size_t distinct, const WordCounts& known,
-             const std::vector<std::size_t>& old, Worker& worker, Emit&& emit) const {
-    const auto precedes = [&](std::uint64_t a, std::uint64_t b) {
-      return kLong ? text_.id_precedes(a, b) : a < b;
-    };
-    std::size_t next = old[bucket];
-    const std::size_t last = old[bucket + 1];
-    for (std::size_t i = edges_[bucket], end = i + distinct; i < end; ++i) {
-      if (kLong && i % 1024 == 1023) worker.checkpoint();
-      const std::uint64_t word = id(words_[i]);
-      auto count = static_cast<std::int64_t>(spare_[i].key);
-      for (; next < last && precedes(known.ids[next], word); ++next)
-        emit(known.ids[next], known.counts[next]);
-      if (next < last && !precedes(word, known.ids[next])) count += known.counts[next++];
-      emit(word, count);
+  // Finds each known word of a bucket, and returns how many this batch lacks.
+  std::size_t meet(std::size_t bucket, const std::uint64_t* known, std::span<Meeting> meetings,
+                   Worker& worker) const {
+    const std::span<const Word> words = words_of(bucket);
+    std::size_t lacking = 0, first = 0;
+    for (std::size_t i = 0; i < meetings.size(); ++i) {
+      if (i % 256 == 255) worker.checkpoint();
+      const auto before = [&](const Word& word) {
+        return kLong ? text_.id_precedes(id(word), known[i]) : id(word) < known[i];
+      };
+      std::size_t reach = 1;
+      while (first + reach < words.size() && before(words[first + reach])) reach *= 2;
+      const auto near = words.subspan(first, std::min(reach, words.size() - first));
+      first += std::ranges::partition_point(near, before) - near.begin();
+      std::size_t last = first;
+      if (first < words.size() && !text_.id_precedes(known[i], id(words[first]))) {
+        while (last < words.size() && words[last].key == words[first].key) ++last;
+      }
+      meetings[i] = {static_cast<std::uint32_t>(first), static_cast<std::uint32_t>(last - first)};
+      lacking += last == first;
+      first = last;
     }
-    for (; next < last; ++next) emit(known.ids[next], known.counts[next]);
+    return lacking;
+  }
+
+  // Writes each run of equal words from place `next`, and returns the place after.
+  static std::size_t write_runs(std::span<const Word> words, WordCounts& all, std::size_t next) {
+    std::uint64_t* const ids = all.ids.get();
+    std::int64_t* const counts = all.counts.get();
+    std::int64_t run = 0;
+    for (std::size_t i = 0; i < words.size(); ++i) {
+      const bool same = i + 1 < words.size() && words[i].key == words[i + 1].key;
+      ids[next] = id(words[i]);
+      counts[next] = ++run;
+      next += !same;
+      run &= -std::int64_t{same};
+    }
+    return next;
   }
 
   const Text& text_;
@@ -254,8 +294,8 @@ WordCounts count_batches(const Text& text, const Reserve& reserve, const Executi
   WordCounts known;
   for (std::size_t first = 0, count; first < text.words(); first += count) {
     // Batches grow with the known words, or merging them would take quadratic time.
-    count = std::min(text.words() - first, std::max(kLeastBatch, known.size));
-    reserve(2 * count * sizeof(Word) + (count + known.size) * sizeof(Entry));
+    count = std::min(text.words() - first, std::clamp(known.size, kLeastBatch, kMostBatch));
+    reserve(2 * count * sizeof(Word) + (count + 2 * known.size) * sizeof(Entry));
     Execution batch = execution.sized_for(10.0 * static_cast<double>(count));
     if (execution.poll) {
       batch.poll = [&](double) { execution.poll(double(first) / double(text.words())); };
@@ -269,8 +309,10 @@ WordCounts count_batches(const Text& text, const Reserve& reserve, const Executi
 }  // namespace
 
 WordCounts count_by_sorting(const Text& text, const Reserve& reserve, const Execution& execution) {
-  return text.is_long() ? count_batches<PlacedWord>(text, reserve, execution)
-                        : count_batches<ShortWord>(text, reserve, execution);
+  if (text.is_long()) return count_batches<PlacedWord>(text, reserve, execution);
+  if (text.word_bits() > 32)
+    return count_batches<ShortWord<std::uint64_t>>(text, reserve, execution);
+  return count_batches<ShortWord<std::uint32_t>>(text, reserve, execution);
 }
 
 }  // namespace spikebits

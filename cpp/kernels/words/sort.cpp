@@ -115,9 +115,16 @@ void for_each_tie(std::span<PlacedWord> words, Visit&& visit) {
 
 }  // namespace
 
-void sort_words(const Text&, std::span<ShortWord> words, ShortWord* spare, Worker& worker) {
+template <class Key>
+void sort_words(const Text&, std::span<ShortWord<Key>> words, ShortWord<Key>* spare,
+                Worker& worker) {
   sort_keys(words.data(), spare, words.size(), worker);
 }
+
+template void sort_words(const Text&, std::span<ShortWord<std::uint32_t>>,
+                         ShortWord<std::uint32_t>*, Worker&);
+template void sort_words(const Text&, std::span<ShortWord<std::uint64_t>>,
+                         ShortWord<std::uint64_t>*, Worker&);
 
 void sort_words(const Text& text, std::span<PlacedWord> words, PlacedWord* spare, Worker& worker) {
   sort_keys(words.data(), spare, words.size(), worker);

@@ -5,9 +5,10 @@
 
 namespace spikebits {
 
-// A word of at most 64 bits.
+// A whole word of at most 32 or 64 bits, which are the highest of its key.
+template <class Key>
 struct ShortWord {
-  std::uint64_t key;
+  Key key;
 };
 
 struct PlacedWord {
@@ -15,8 +16,13 @@ struct PlacedWord {
   std::uint64_t position;
 };
 
+template <class Word>
+constexpr int kKeyBits = 8 * sizeof(Word::key);
+
 // Sorts into lexicographic order; `spare` is as long as `words`.
-void sort_words(const Text& text, std::span<ShortWord> words, ShortWord* spare, Worker& worker);
+template <class Key>
+void sort_words(const Text& text, std::span<ShortWord<Key>> words, ShortWord<Key>* spare,
+                Worker& worker);
 void sort_words(const Text& text, std::span<PlacedWord> words, PlacedWord* spare, Worker& worker);
 
 }  // namespace spikebits
