@@ -80,16 +80,21 @@ inline Doubles larger_than_nonnegative(Doubles a, Doubles b) {
 #endif
 }
 
-// Whether a comparison of Doubles holds in some lane.
+// A bit for each lane in which a comparison of Doubles holds.
+template <class Mask>
+inline unsigned lanes_where(Mask mask) {
+#if defined(__AVX512F__)
+  return _mm512_movepi64_mask(__m512i(mask));
+#elif defined(__AVX2__)
+  return _mm256_movemask_pd(__m256d(mask));
+#else
+  return (mask[0] & 1) | (mask[1] & 2);
+#endif
+}
+
 template <class Mask>
 inline bool any(Mask mask) {
-#if defined(__AVX512F__)
-  return _mm512_movepi64_mask(__m512i(mask)) != 0;
-#elif defined(__AVX2__)
-  return _mm256_movemask_pd(__m256d(mask)) != 0;
-#else
-  return (mask[0] | mask[1]) != 0;
-#endif
+  return lanes_where(mask) != 0;
 }
 
 }  // namespace

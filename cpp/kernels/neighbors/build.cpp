@@ -53,7 +53,7 @@ KdTree::KdTree(std::span<const double> points, std::size_t dimensions, bool eucl
       order_(points.size() / dimensions) {
   const std::size_t leaves = divide_up(size(), kLeafSize);
   points_.reset(new double[leaves * kLeafSize * dimensions]);
-  std::fill(&points_[0] + points.size(), &points_[0] + leaves * kLeafSize * dimensions, kInfinity);
+  std::fill_n(&points_[cell((leaves - 1) * kLeafSize, 0)], kLeafSize * dimensions, kInfinity);
   boxes_.reset(new double[4 * leaves * dimensions]);
   axes_.resize(2 * leaves);
   const std::unique_ptr<Keyed[]> keyed(new Keyed[size()]);
@@ -125,8 +125,7 @@ void KdTree::build(Branch branch, const double* source, Keyed* keyed, Worker& wo
   for (std::size_t d = 0; d < dimensions_; ++d) {
     double low = kInfinity, high = -kInfinity;
     for (std::size_t place = first; place < last; ++place) {
-      const double value = points_[place * dimensions_ + d] =
-          source[order_[place] * dimensions_ + d];
+      const double value = points_[cell(place, d)] = source[order_[place] * dimensions_ + d];
       low = std::min(low, value), high = std::max(high, value);
     }
     boxes_[2 * (branch.node * dimensions_ + d)] = low;

@@ -28,7 +28,7 @@ void KdTree::for_each_leaf(std::size_t rows, const Execution& execution, Body bo
                      const std::size_t place = std::min(leaf * kLeafSize + lane, size() - 1);
                      positions[lane] = order_[place];
                      for (std::size_t d = 0; d < dimensions_; ++d) {
-                       coordinates[d * kLeafSize + lane] = points_[place * dimensions_ + d];
+                       coordinates[d * kLeafSize + lane] = points_[cell(place, d)];
                      }
                    }
                    body(LeafQuery{coordinates, rows, distances, distances + rows * kLeafSize},
@@ -39,6 +39,8 @@ void KdTree::for_each_leaf(std::size_t rows, const Execution& execution, Body bo
 
 void KdTree::nearest(const KdTree& queries, std::size_t count, std::span<double> distances,
                      std::span<std::int64_t> indices, const Execution& execution) const {
+  if (sorted_ && &queries == this && indices.empty())
+    return nearest_along_line(count, distances, execution);
   const auto search = SPIKEBITS_DISPATCH(find_nearest);
   queries.for_each_leaf(count, execution, [&](LeafQuery query, const std::size_t* positions) {
     if (indices.empty()) query.tallies = nullptr;
@@ -54,6 +56,35 @@ void KdTree::nearest(const KdTree& queries, std::size_t count, std::span<double>
       }
     }
   });
+}
+
+// Each step takes the nearer of the next points to the left and to the right.
+void KdTree::nearest_along_line(std::size_t count, std::span<double> distances,
+                                const Execution& execution) const {
+  const std::size_t per_item = divide_up(1 << 16, count);
+  parallel_for(
+      execution.sized_for(2.0 * distances.size()), divide_up(size(), per_item),
+      [&](std::size_t item, Worker& worker) {
+        const std::size_t first = item * per_item, points = std::min(per_item, size() - first);
+        auto* line = static_cast<double*>(worker.scratch(0, (points + 2 * count) * sizeof(double)));
+        for (std::size_t i = 0; i < points + 2 * count; ++i) {
+          const std::size_t place = first + i;
+          line[i] = place < count            ? -HUGE_VAL
+                    : place - count < size() ? points_[place - count]
+                                             : HUGE_VAL;
+        }
+        std::vector<std::uint32_t> lefts(points);
+        double* out = &distances[first * count];
+        for (std::size_t i = 0; i < points; ++i) out[i * count] = 0;
+        for (std::size_t rank = 1; rank < count; ++rank) {
+          for (std::size_t i = 0; i < points; ++i) {
+            const double *own = line + count + i, *left = own - lefts[i] - 1;
+            const double to_left = *own - *left, to_right = left[rank + 1] - *own;
+            out[i * count + rank] = std::min(to_left, to_right);
+            lefts[i] += to_left < to_right;
+          }
+        }
+      });
 }
 
 void KdTree::count(const KdTree& queries, std::span<const double> radii,

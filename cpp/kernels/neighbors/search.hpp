@@ -15,7 +15,7 @@ constexpr std::size_t kLeafSize = 16;
 struct TreeView {
   std::size_t size, dimensions;
   bool euclidean;
-  // [point][dimension], leaf after leaf
+  // [leaf][dimension][point of the leaf]; the last leaf is padded with infinities
   const double* points;
   // [node][dimension][lowest, highest]
   const double* boxes;

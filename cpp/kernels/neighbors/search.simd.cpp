@@ -27,6 +27,9 @@ struct Geometry {
   std::size_t dimensions() const { return kDimensions ? kDimensions : tree.dimensions; }
   const double* box(Node node) const { return tree.boxes + 2 * node.index * dimensions(); }
   std::size_t end(Node node) const { return smaller(node.last * kLeafSize, tree.size); }
+  const double* coordinates(Node leaf) const {
+    return tree.points + leaf.first * kLeafSize * dimensions();
+  }
   Node root() const { return {0, 0, (tree.size + kLeafSize - 1) / kLeafSize}; }
 
   static Doubles add(Doubles distance, Doubles gap) {
@@ -54,18 +57,32 @@ struct Geometry {
     return distance;
   }
 
-  // Calls visit(place, distances) for each point of a leaf. The last leaf is padded with
-  // infinities.
+  // Whether a leaf has a point within `bound` of one query, with the leaf's points in the lanes.
+  bool reaches(Node leaf, std::size_t query, double bound) const {
+    const double* own = reinterpret_cast<const double*>(queries) + query;
+    const double* points = coordinates(leaf);
+    Row distances = {};
+    for (std::size_t d = 0; d < dimensions() * kLeafSize; d += kLeafSize) {
+      SPIKEBITS_UNROLL
+      for (std::size_t v = 0; v < kVectors; ++v) {
+        distances[v] = add(distances[v], own[d] - load(points + d + v * kLanes));
+      }
+    }
+    for (std::size_t v = 1; v < kVectors; ++v) distances[0] = smaller(distances[v], distances[0]);
+    return any(distances[0] < bound);
+  }
+
+  // Calls visit(place, distances) for the points of a leaf, a few at a time.
   template <class Visit>
   void scan(Node leaf, std::size_t v, Visit visit) const {
     for (std::size_t place = leaf.first * kLeafSize; place < leaf.last * kLeafSize;
          place += kAbreast) {
-      const double* points = tree.points + place * dimensions();
+      const double* points = coordinates(leaf) + place % kLeafSize;
       Doubles distances[kAbreast] = {};
       for (std::size_t d = 0; d < dimensions(); ++d) {
         SPIKEBITS_UNROLL
         for (std::size_t i = 0; i < kAbreast; ++i) {
-          distances[i] = add(distances[i], queries[d][v] - points[i * dimensions() + d]);
+          distances[i] = add(distances[i], queries[d][v] - points[d * kLeafSize + i]);
         }
       }
       visit(place, distances);
@@ -126,11 +143,22 @@ struct NearestSearch : Geometry<kEuclidean, kDimensions> {
     });
   }
 
+  // In many dimensions a box is near to few of the queries, and its points mostly to none.
+  bool worth_searching(Node leaf, std::size_t v, unsigned near) const {
+    if (2 * __builtin_popcount(near) > int{kLanes}) return true;
+    for (; near; near &= near - 1) {
+      const int lane = __builtin_ctz(near);
+      if (this->reaches(leaf, v * kLanes + lane, distances[count - 1][v][lane])) return true;
+    }
+    return false;
+  }
+
   void visit(Node node) {
     for (std::size_t v = 0; v < kVectors; ++v) {
-      if (!any(this->to_nearest_corner(node, v) < distances[count - 1][v])) continue;
+      const unsigned near = lanes_where(this->to_nearest_corner(node, v) < distances[count - 1][v]);
+      if (!near) continue;
       if (node.last - node.first == 1) {
-        search_leaf(node, v);
+        if (kDimensions > 0 || worth_searching(node, v, near)) search_leaf(node, v);
         continue;
       }
       const std::size_t axis = this->tree.axes[node.index];

@@ -43,7 +43,13 @@ class KdTree {
   void join_boxes(Branch branch);
   void count_along_line(const KdTree& queries, std::span<const double> radii,
                         std::span<std::int64_t> counts, const Execution& execution) const;
+  void nearest_along_line(std::size_t count, std::span<double> distances,
+                          const Execution& execution) const;
   TreeView view() const;
+
+  std::size_t cell(std::size_t place, std::size_t dimension) const {
+    return (place / kLeafSize * dimensions_ + dimension) * kLeafSize + place % kLeafSize;
+  }
 
   template <class Body>
   void for_each_leaf(std::size_t rows, const Execution& execution, Body body) const;
