@@ -2,6 +2,7 @@
 
 from .direct import count_information, direct_information
 from .gain import identity_gain, timing_gain
+from .knn import knn_divergence, knn_entropy, knn_information
 from .metric import metric_information
 from .rate import information_rate
 from .redundancy import redundancy
@@ -14,6 +15,9 @@ __all__ = [
     "direct_information",
     "identity_gain",
     "information_rate",
+    "knn_divergence",
+    "knn_entropy",
+    "knn_information",
     "metric_information",
     "redundancy",
     "single_spike_information",

@@ -20,6 +20,14 @@ _LARGEST = 1e150
 _Array = TypeVar("_Array", bound=NDArray[Any])
 
 
+def norm_name(norm: str) -> str:
+    """Return the entry of `NORMS` that `norm` stands for."""
+    name = {"max": "maximum", "chebyshev": "maximum"}.get(norm, norm)
+    if name not in NORMS:
+        raise ValueError(f"norm must be one of {', '.join(NORMS)}, not {norm!r}")
+    return name
+
+
 def as_points(values: ArrayLike, name: str) -> Floats:
     """Return finite samples as rows; a flat array is samples of one dimension."""
     points = real_array(values, name)
@@ -65,9 +73,7 @@ class NeighborIndex:
     def __init__(
         self, points: ArrayLike, norm: str = "euclidean", *, threads: int | None = None
     ) -> None:
-        if norm not in NORMS:
-            raise ValueError(f"norm must be one of {', '.join(NORMS)}, not {norm!r}")
-        points = as_points(points, "points")
+        points, norm = as_points(points, "points"), norm_name(norm)
         self.norm, self.size, self.dimensions = norm, len(points), points.shape[1]
         # On a line the norms agree, and NumPy's vector sort builds the tree.
         self._order = None
@@ -106,9 +112,8 @@ class NeighborIndex:
         asking = self._asking(queries, threads)
         require_memory(48 * asking.size * count, "the neighbours", "ask for fewer")
         with start_job("Neighbours", threads, progress) as job:
-            distances, indices = map(
-                asking._as_given, self._tree.nearest(asking._tree, count, True, job)
-            )
+            distances, indices = self._tree.nearest(asking._tree, count, True, job)
+        distances, indices = asking._as_given(distances), asking._as_given(indices)
         if self._order is not None:
             indices = self._order[indices]
         if own:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ..results.entropy import DiscreteEstimate, SpecificInformation
+from ..results.estimate import Estimate, SpecificInformation
 from .panels import BLUE, GREY, VERMILION, new_axes
 
 if TYPE_CHECKING:
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 _MOST_TICKS = 12
 
 
-def plot_discrete_estimate(result: DiscreteEstimate, ax: Axes | None = None) -> Axes:
+def plot_estimate(result: Estimate, ax: Axes | None = None) -> Axes:
     """Draw each estimate with its interval or standard error, and the plug-in value."""
     bits = np.ravel(result.bits)
     ax = ax or new_axes(6 if len(bits) > 1 else 3.6, 3.6)
@@ -27,7 +27,7 @@ def plot_discrete_estimate(result: DiscreteEstimate, ax: Axes | None = None) -> 
         reach = np.ravel(result.standard_error)
         label += " ± standard error"
     ax.errorbar(position, bits, reach, fmt="o", color=BLUE, label=label)
-    if result.method != "plugin":
+    if result.method != "plugin" and "neighbors" not in result.options:
         ax.plot(position, np.ravel(result.raw_bits), "x", color=VERMILION, label="plug-in")
     if result.chance_bits is not None:
         ax.plot(position, np.ravel(result.chance_bits), "+", color=GREY, label="plug-in, shuffled")

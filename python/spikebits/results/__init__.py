@@ -2,7 +2,7 @@
 
 from .compression import ContextTreeInformationRate, CrossEntropyRate, EntropyRate
 from .direct import DirectInformation
-from .entropy import DiscreteEstimate, SpecificInformation
+from .estimate import Estimate, SpecificInformation
 from .gain import InformationGain
 from .geometry import Embedding, RepresentationalSimilarity
 from .information import SIGNIFICANCE_LEVEL, Information
@@ -18,9 +18,9 @@ __all__ = [
     "ContextTreeInformationRate",
     "CrossEntropyRate",
     "DirectInformation",
-    "DiscreteEstimate",
     "Embedding",
     "EntropyRate",
+    "Estimate",
     "Information",
     "InformationGain",
     "InformationRate",

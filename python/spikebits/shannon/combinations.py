@@ -10,7 +10,7 @@ import numpy as np
 
 from ..arguments import Floats, Integers, confidence_level, whole_number
 from ..resampling import MAX_PERMUTATIONS, p_value
-from ..results.entropy import DiscreteEstimate
+from ..results.estimate import Estimate
 from .estimators import alphabet_sizes, checked_alphabet, estimate_with_deviation, estimator_name
 from .histograms import Histograms
 from .joint import Bins, Joint, one_each, per_group
@@ -81,7 +81,7 @@ def combination(
     options: dict[str, Any],
     permutations: int = 0,
     rng: Seed = None,
-) -> DiscreteEstimate:
+) -> Estimate:
     """Estimate a sum of `terms` from samples of the `variables`, or from their table."""
     method, confidence = estimator_name(method), confidence_level(confidence)
     permutations = whole_number(permutations, "permutations", 0, MAX_PERMUTATIONS)

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ..arguments import Floats, confidence_level
-from ..results.entropy import DiscreteEstimate
+from ..results.estimate import Estimate
 from .closed_forms import plugin
 from .estimators import (
     LN2,
@@ -34,7 +34,7 @@ def entropy(
     groups: ArrayLike | None = None,
     confidence: float | None = None,
     **options: Any,
-) -> DiscreteEstimate:
+) -> Estimate:
     """Estimate the entropy of a distribution from the counts of its symbols.
 
     Parameters
@@ -63,7 +63,7 @@ def entropy(
 
     Returns
     -------
-    DiscreteEstimate
+    Estimate
         In bits. Its ``standard_error`` is the posterior deviation for "nsb", and otherwise the
         jackknife's, which the slower methods compute only when given `confidence`.
 

@@ -6,12 +6,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..arguments import Floats
-from ..results.entropy import DiscreteEstimate
+from ..results.estimate import Estimate
 from .reporting import shaped
 from .symbols import axis_last, count_array
 
 
-def cross_entropy(p: ArrayLike, q: ArrayLike, *, axis: int = -1) -> DiscreteEstimate:
+def cross_entropy(p: ArrayLike, q: ArrayLike, *, axis: int = -1) -> Estimate:
     """Return −Σ p log q, which is infinite if `q` rules out a symbol that `p` allows.
 
     Parameters
@@ -23,7 +23,7 @@ def cross_entropy(p: ArrayLike, q: ArrayLike, *, axis: int = -1) -> DiscreteEsti
 
     Returns
     -------
-    DiscreteEstimate
+    Estimate
         In bits, with no correction for sampling.
 
     Examples
@@ -36,7 +36,7 @@ def cross_entropy(p: ArrayLike, q: ArrayLike, *, axis: int = -1) -> DiscreteEsti
     return _exact("cross-entropy", _relative(p, np.ones_like(p), q))
 
 
-def kl_divergence(p: ArrayLike, q: ArrayLike, *, axis: int = -1) -> DiscreteEstimate:
+def kl_divergence(p: ArrayLike, q: ArrayLike, *, axis: int = -1) -> Estimate:
     """Return Σ p log(p/q), which is infinite if `q` rules out a symbol that `p` allows.
 
     Parameters
@@ -48,7 +48,7 @@ def kl_divergence(p: ArrayLike, q: ArrayLike, *, axis: int = -1) -> DiscreteEsti
 
     Returns
     -------
-    DiscreteEstimate
+    Estimate
         In bits, with no correction for sampling.
 
     Examples
@@ -61,7 +61,7 @@ def kl_divergence(p: ArrayLike, q: ArrayLike, *, axis: int = -1) -> DiscreteEsti
     return _exact("KL divergence", _relative(p, p, q))
 
 
-def jensen_shannon_divergence(p: ArrayLike, q: ArrayLike, *, axis: int = -1) -> DiscreteEstimate:
+def jensen_shannon_divergence(p: ArrayLike, q: ArrayLike, *, axis: int = -1) -> Estimate:
     """Return the mean KL divergence of `p` and `q` from their average, from 0 to 1 bit.
 
     Parameters
@@ -73,7 +73,7 @@ def jensen_shannon_divergence(p: ArrayLike, q: ArrayLike, *, axis: int = -1) -> 
 
     Returns
     -------
-    DiscreteEstimate
+    Estimate
         In bits, with no correction for sampling.
 
     Examples
@@ -117,9 +117,7 @@ def _relative(weights: Floats, above: Floats, below: Floats) -> Floats:
     return np.asarray((weights * logs).sum(axis=-1))
 
 
-def _exact(measure: str, bits: Floats) -> DiscreteEstimate:
+def _exact(measure: str, bits: Floats) -> Estimate:
     value = shaped(np.asarray(np.maximum(bits, 0)), bits.shape)
     status = shaped(np.full(bits.shape, "ok"), bits.shape)
-    return DiscreteEstimate(
-        measure=measure, method="plugin", bits=value, raw_bits=value, status=status
-    )
+    return Estimate(measure=measure, method="plugin", bits=value, raw_bits=value, status=status)

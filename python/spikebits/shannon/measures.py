@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from numpy.typing import ArrayLike
 
-from ..results.entropy import DiscreteEstimate
+from ..results.estimate import Estimate
 from .combinations import Term, combination
 from .joint import Bins
 from .symbols import Binning
@@ -31,7 +31,7 @@ def mutual_information(
     permutations: int = 0,
     rng: Seed = None,
     **options: Any,
-) -> DiscreteEstimate:
+) -> Estimate:
     """Estimate the information that two discrete or binned variables share.
 
     Parameters
@@ -64,7 +64,7 @@ def mutual_information(
 
     Returns
     -------
-    DiscreteEstimate
+    Estimate
         In bits, not clipped at zero. A corrected estimate is "undersampled" if one variable
         never repeats a symbol.
 
@@ -93,7 +93,7 @@ def conditional_information(
     permutations: int = 0,
     rng: Seed = None,
     **options: Any,
-) -> DiscreteEstimate:
+) -> Estimate:
     """Estimate I(X; Y | given), the information that remains once a third variable is known.
 
     Parameters
@@ -106,7 +106,7 @@ def conditional_information(
 
     Returns
     -------
-    DiscreteEstimate
+    Estimate
         In bits.
 
     Examples
@@ -133,7 +133,7 @@ def conditional_entropy(
     binning: Binning = "equal-count",
     confidence: float | None = None,
     **options: Any,
-) -> DiscreteEstimate:
+) -> Estimate:
     """Estimate H(X | given), the entropy that remains once another variable is known.
 
     Parameters
@@ -146,7 +146,7 @@ def conditional_entropy(
 
     Returns
     -------
-    DiscreteEstimate
+    Estimate
         In bits.
 
     Examples
@@ -170,7 +170,7 @@ def joint_entropy(
     binning: Binning = "equal-count",
     confidence: float | None = None,
     **options: Any,
-) -> DiscreteEstimate:
+) -> Estimate:
     """Estimate the entropy of one or more variables together, from their samples.
 
     Parameters
@@ -182,7 +182,7 @@ def joint_entropy(
 
     Returns
     -------
-    DiscreteEstimate
+    Estimate
         In bits.
 
     Examples

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..arguments import Floats, frozen
-from ..results.entropy import DiscreteEstimate
+from ..results.estimate import Estimate
 from .histograms import Histograms
 
 MAX_SAMPLES = 2**53
@@ -50,7 +50,7 @@ def report(
     error: Floats | None,
     confidence: float | None,
     **fields: Any,
-) -> DiscreteEstimate:
+) -> Estimate:
     """Return the result; NaN `bits` and empty histograms are undersampled."""
     empty = cells.samples == 0
     bits = np.where(empty, np.nan, bits)
@@ -65,7 +65,7 @@ def report(
             interval = shaped(bits - reach, batch), shaped(bits + reach, batch)
     once = (cells.total(cells.count == 1) / np.maximum(cells.samples, 1)).max()
     note = f"{'up to ' * bool(batch)}{once:.0%} of the samples occur only once, so bias may remain"
-    return DiscreteEstimate(
+    return Estimate(
         measure=measure,
         method=method,
         bits=shaped(bits, batch),

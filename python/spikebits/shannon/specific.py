@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..arguments import Floats, frozen
-from ..results.entropy import SpecificInformation
+from ..results.estimate import SpecificInformation
 from .joint import Bins, Joint, paired_samples, per_group, symbol_codes
 from .symbols import Binning, combine
 

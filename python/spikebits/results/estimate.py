@@ -1,4 +1,4 @@
-"""Entropies, information and divergences of discrete symbols."""
+"""The results of the building blocks: entropies, information and divergences."""
 
 from __future__ import annotations
 
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
-class DiscreteEstimate:
+class Estimate:
     """An entropy, information or divergence. In a batch, each number is an array of its shape.
 
     Attributes
@@ -27,14 +27,14 @@ class DiscreteEstimate:
     bits : float or ndarray
         The estimate, not clipped. NaN when undersampled. ``float(result)`` gives it too.
     raw_bits : float or ndarray
-        The plug-in value.
+        The plug-in value, or for nearest neighbours the value before any cap.
     status : str or ndarray
         "ok", or "undersampled" if the data are too few for the method.
     samples : float, ndarray or None
         The sum of the counts.
     standard_error : float, ndarray or None
-        In bits: the posterior deviation of an NSB entropy, or else the jackknife's. It does
-        not include the bias that remains.
+        In bits: the posterior deviation of an NSB entropy, the spread over subsamples for
+        nearest neighbours, or else the jackknife's. It does not include the bias that remains.
     confidence_interval : (low, high) or None
         In bits, at the level `confidence`.
     p_value : float, ndarray or None
@@ -100,9 +100,9 @@ class DiscreteEstimate:
 
     def plot(self, ax: Axes | None = None) -> Axes:
         """Draw each estimate and its uncertainty beside the plug-in value, on `ax` if given."""
-        from ..plot.entropy import plot_discrete_estimate
+        from ..plot.entropy import plot_estimate
 
-        return plot_discrete_estimate(self, ax)
+        return plot_estimate(self, ax)
 
     def __str__(self) -> str:
         if np.ndim(self.bits):
