@@ -77,6 +77,17 @@ def test_a_periodic_train_longer_than_one_batch(length):
     assert np.array_equal(found.words, once.words)
 
 
+@pytest.mark.parametrize("length", [30, 70])
+def test_later_batches_bring_new_words(length):
+    rng = np.random.default_rng(0)
+    periods = [rng.random(1000) < 0.1 for _ in range(3)]
+    short = np.array([np.resize(period, 1000 + length - 1) for period in periods])
+    long = np.array([np.resize(period, 9_000_000 + length - 1) for period in periods])
+    once, found = (sb.count_words(letters[:, None], length) for letters in (short, long))
+    assert np.array_equal(found.counts, 9000 * once.counts)
+    assert np.array_equal(found.words, once.words)
+
+
 @pytest.mark.parametrize("length", [32, 33, 64, 65, 1000])
 def test_first_and_last_letters_both_count(length):
     words = np.zeros((4, length), int)

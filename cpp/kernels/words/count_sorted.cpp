@@ -13,13 +13,14 @@ namespace {
 
 constexpr std::size_t kWordsPerItem = 1 << 17, kLeastBatch = 1 << 24, kMostBatch = 1u << 31;
 
-// Like a floating-point number: the place of the first spike, then the bits after it. That keeps
-// the order, and spreads sparse and dense words alike.
+// The key as a floating-point number: the place of the first spike, then the bits after it. That
+// keeps the order, and spreads sparse and dense words alike.
 constexpr std::size_t kMantissa = 6, kBuckets = 65 << kMantissa;
 
 std::size_t bucket_of(std::uint64_t key) {
-  const int zeros = std::countl_zero(key);
-  return std::size_t(64 - zeros) << kMantissa | key << zeros % 64 << 1 >> (64 - kMantissa);
+  const auto number = static_cast<double>(static_cast<std::int64_t>(key >> 1 | 1));
+  return (std::bit_cast<std::uint64_t>(number) - std::bit_cast<std::uint64_t>(1.0)) >>
+         (52 - kMantissa);
 }
 
 template <class Word>
