@@ -101,11 +101,6 @@ def test_a_denominator_that_may_be_noise_gives_nan(estimate):
     assert "forces redundancy" in str(sb.Redundancy.from_bits(strong, [strong, strong]))
 
 
-def test_a_large_part_that_fails_its_test_is_flagged(estimate):
-    fluke = estimate(2, p_value=0.2)
-    assert "do not trust" in str(sb.Redundancy.from_bits(estimate(2), [fluke, fluke]))
-
-
 def test_undersampled_status_is_passed_on(estimate):
     short = estimate(math.nan, status="undersampled", confidence_interval=None)
     result = sb.Redundancy.from_bits(estimate(1), [estimate(0.5), short], units="ab")

@@ -52,9 +52,10 @@ def analyze(
     Parameters
     ----------
     trials : Trials
-        With labels.
+        With labels, unless the only method is ``"rate"``.
     methods : str or sequence of str
-        ``"metric"`` runs `metric_information`, ``"timing"`` `timing_gain` and ``"identity"``
+        ``"count"``, ``"direct"``, ``"metric"`` and ``"binless"`` run the ``_information`` of that
+        name, ``"rate"`` `information_rate`, ``"timing"`` `timing_gain` and ``"identity"``
         `identity_gain`.
     units : {"each", "pairs", "all"} or sequence
         Each unit on its own, every pair (up to 50,000), or all units together. In a sequence,
@@ -119,12 +120,13 @@ def run(
     progress: Progress,
 ) -> list[Outcome]:
     """Run each method of `settings`, with its options, on each group."""
-    if trials.labels is None:
-        raise ValueError(
-            "the trials have no labels; name the column that holds them with label= (--label), "
-            "or add them with Trials.with_labels"
-        )
-    Classes.from_labels(trials.labels)
+    if any(METHODS[method].needs_labels for method in settings):
+        if trials.labels is None:
+            raise ValueError(
+                "the trials have no labels; name the column that holds them with label= (--label), "
+                "or add them with Trials.with_labels"
+            )
+        Classes.from_labels(trials.labels)
     sizes = sorted({len(group) for group in groups})
     for method, options in settings.items():
         faults = [size_fault(method, options, size) for size in sizes]
@@ -149,10 +151,10 @@ def _outcomes(
     chosen: Trials, settings: Mapping[str, Mapping[str, Any]], run_seed: list[int], job: Job
 ) -> Iterator[Outcome]:
     group = tuple(chosen.unit_ids.tolist())
-    name, too_few_trials = group_name(group), _trials_fault(chosen)
+    name = group_name(group)
     for index, (method, options) in enumerate(settings.items()):
         step, result = job.step(index, len(settings)), None
-        if fault := size_fault(method, options, len(group)) or too_few_trials:
+        if fault := size_fault(method, options, len(group)) or _trials_fault(chosen, method):
             row = _skipped_row(chosen, method, fault)
         else:
             result = METHODS[method].estimate(
@@ -173,13 +175,16 @@ def column_order(rows: Iterable[Mapping[str, Any]]) -> list[str]:
     return sorted(names, key=lambda name: name in ("status", "notes"))
 
 
-def _trials_fault(chosen: Trials) -> str | None:
+def _trials_fault(chosen: Trials, method: str) -> str | None:
     observed = chosen.observed.all(axis=1)
     seen = "observed" if chosen.n_units == 1 else "observed together"
-    if chosen.labels is None or not observed.any():
+    if not observed.any():
         return f"{seen} in no trial"
+    labels = None if chosen.labels is None else chosen.labels[observed]
+    if not METHODS[method].needs_labels and (labels is None or len(np.unique(labels)) == 1):
+        return None if observed.sum() > 1 else f"{seen} in only one trial, and a rate needs repeats"
     try:
-        Classes.from_labels(chosen.labels[observed])
+        Classes.from_labels(labels)
     except ValueError as fault:
         return f"{seen} in too few trials: {fault}"
     return None

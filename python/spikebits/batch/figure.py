@@ -30,6 +30,7 @@ _MOST_NAMED_UNITS = 70
 _WIDTH, _ROW_HEIGHT, _OVERVIEW_HEIGHT = 14.7, 4.5, 3.9
 _TOP_MARGIN, _BOTTOM_MARGIN = 0.75, 1.25
 _RASTER, _CURVE, _MATRIX, _OVERVIEW = (1.6, 3.5), (6.0, 3.9), (11.45, 2.5), (1.6, 12.35)
+_CURVE_AND_MATRIX = (6.0, 7.95)
 # These leave room for the legend of a group's raster, and for the colour bar of its surface.
 _GROUP_RASTER, _SURFACE = (1.6, 2.6), (6.0, 3.5)
 
@@ -113,7 +114,7 @@ def _draw_row(
         columns = _CURVE if alone else _SURFACE, _MATRIX
         plot_metric_information(result, [_panel(figure, column, bottom) for column in columns])
     else:
-        result.plot(_panel(figure, _CURVE, bottom))
+        result.plot(_panel(figure, _CURVE_AND_MATRIX, bottom))
     ax.set_title(title, fontweight="bold", y=1, **LITERAL)
 
 
@@ -128,6 +129,7 @@ def _panel(
 def _draw_overview(ax: Axes, results: Sequence[Information], shown: int) -> None:
     method = results[0].method
     quantity = f"Gain from {method}" if METHODS[method].is_gain else "Information"
+    unit = "bits" if METHODS[method].needs_labels else "bits/s"
     rank = np.arange(1, len(results) + 1)
     bits = np.array([result.bits for result in results])
     low, high = np.array([result.confidence_interval or (np.nan, np.nan) for result in results]).T
@@ -146,7 +148,7 @@ def _draw_overview(ax: Axes, results: Sequence[Information], shown: int) -> None
             label = f"{meaning} ({own.sum():,})"
             ax.plot(rank[own], bits[own], "o", color=colour, ms=4 if named else 2, label=label)
     ax.legend(loc="upper right", frameon=False, fontsize="small", ncols=2)
-    ax.set(xlim=(0.3, len(rank) + 0.7), ylabel=f"{quantity} (bits)")
+    ax.set(xlim=(0.3, len(rank) + 0.7), ylabel=f"{quantity} ({unit})")
     if named:
         names = _tick_names(results)
         upright = sum(len(name) + 1 for name in names) > 110

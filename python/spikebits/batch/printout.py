@@ -30,7 +30,7 @@ def print_table(outcomes: Sequence[Outcome], true_bits: Mapping[Any, float]) -> 
     lines = [_cells(outcome, true_bits, numbers) for outcome in outcomes]
     headings = [heading for heading in lines[0] if any(line[heading] for line in lines)]
     methods = {outcome.method for outcome in outcomes}
-    if len(methods) == 1 and not METHODS[methods.pop()].is_gain:
+    if len(methods) == 1 and lines[0]["method"] in methods:
         headings.remove("method")
 
     table = Table(box=None, pad_edge=False, header_style="bold")
@@ -59,13 +59,14 @@ def _cells(
     interval = "{ci_low:z.2f} to {ci_high:z.2f}".format(**row)
     return {
         "unit": _unit(outcome),
-        "method": outcome.method + " gain" * is_gain,
+        "method": outcome.method + " gain" * is_gain + " (bits/s)" * ("bits_per_second" in row),
         "true": _number(true_bits.get(outcome.unit), ".3f"),
         "bits": _number(row["bits"], "+z.3f" if is_gain else "z.3f") or row["status"],
         "interval": interval if math.isfinite(row["ci_low"]) else "",
         "p": _number(row["p_value"], ".3g"),
         "baseline": _number(row.get("baseline_bits"), "z.3f"),
         "total": _number(row.get("total_bits"), "z.3f"),
+        "bits/spike": _number(row.get("bits_per_spike"), "z.2f"),
         "best q": _cost(row.get("best_q")),
         "best k": _cost(row.get("best_k")),
         "precision": _precision(outcome),

@@ -32,9 +32,14 @@ class Estimator:
             return cls(name, method, inspect.signature(method).parameters)
         if not isinstance(method, str):
             raise TypeError(f"method must be a name or a function of trials, not {method!r}")
-        names = [name for name, entry in METHODS.items() if not entry.is_gain]
+        names = [
+            name for name, entry in METHODS.items() if entry.needs_labels and not entry.is_gain
+        ]
         if method not in names:
-            fault = "is a gain, not an information method" if method in METHODS else "is unknown"
+            fault = "is unknown"
+            if method in METHODS:
+                kind = "gain" if METHODS[method].is_gain else "rate"
+                fault = f"is a {kind}, not an information method"
             raise ValueError(f"method {method!r} {fault}; choose from: {', '.join(names)}")
         settings_by_method(method, options)
         function = METHODS[method].estimate

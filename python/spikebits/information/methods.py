@@ -9,12 +9,19 @@ from typing import Any
 
 import numpy as np
 
-from ..results import DirectInformation, Information, InformationGain, MetricInformation
+from ..results import (
+    DirectInformation,
+    Information,
+    InformationGain,
+    InformationRate,
+    MetricInformation,
+)
 from .direct import count_information, direct_information
 from .gain import identity_gain, timing_gain
 from .metric import metric_information
+from .rate import information_rate
 
-_SET_BY_THE_RUN = ("trials", "labels", "distances", "rng", "threads", "progress")
+_SET_BY_THE_RUN = ("trials", "repeats", "labels", "distances", "rng", "threads", "progress")
 _OWN_DISTANCES = (
     "given distances belong to one unit or group, not to a run over many; "
     "pass them to metric_information, timing_gain or identity_gain instead"
@@ -36,12 +43,15 @@ class Method:
         Whether ``bits`` is what one aspect of the responses adds, rather than their information.
     min_units : int
         The fewest units that the method has a meaning for.
+    needs_labels : bool
+        Whether ``bits`` is about the labels. If not, it is a rate, in bits/s.
     """
 
     estimate: Callable[..., Information]
     curve_columns: Callable[[Any], Mapping[str, Any]] = lambda result: {}
     is_gain: bool = False
     min_units: int = 1
+    needs_labels: bool = True
 
     @property
     def defaults(self) -> dict[str, Any]:
@@ -76,10 +86,15 @@ def _direct_curves(result: DirectInformation) -> dict[str, Any]:
     return {"bin_width": result.bin_width, "bits": result.curve, "raw_bits": result.raw_curve}
 
 
+def _rate_curves(result: InformationRate) -> dict[str, Any]:
+    return {"length": result.lengths, "bits": result.curve, "raw_bits": result.raw_curve}
+
+
 METHODS: dict[str, Method] = {
     "count": Method(count_information),
     "direct": Method(direct_information, _direct_curves),
     "metric": Method(metric_information, _metric_curves),
+    "rate": Method(information_rate, _rate_curves, needs_labels=False),
     "timing": Method(timing_gain, _gain_curves, is_gain=True),
     "identity": Method(identity_gain, _gain_curves, is_gain=True, min_units=2),
 }

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..arguments import Floats, Integers, confidence_level, frozen, whole_number
+from ..arguments import Floats, Integers, Window, confidence_level, frozen, whole_number
 from ..results.rate import InformationRate
 from ..runtime import Job, Progress, start_job
 from ..shannon.estimators import estimator_name
@@ -61,7 +61,8 @@ def information_rate(
     ----------
     repeats : Trials, sequence of trains, or array of int or bool
         Responses to the same stimulus. A table of whole numbers is a raster of repeats ×
-        bins or repeats × units × bins. Several units form one word.
+        bins or repeats × units × bins. Several units form one word. Trials with different
+        labels are different stimuli, which are joined end to end.
     bin_width : float, optional
         Seconds; required for a raster. By default, the finest of 1, 2, 5, … 100 ms at
         which the repeats support words of four bins and leave little bias in single bins.
@@ -117,7 +118,9 @@ def information_rate(
     others = None if unique is None else Responses.of(unique, "unique")
     with start_job("Information rate", threads, progress) as job:
         if bin_width is None and isinstance(responses.data, Trials):
-            bin_width = _default_width(responses.data, others, cap, generator, job.part(0, 0))
+            bin_width = _default_width(
+                responses, responses.data.window, others, cap, generator, job.part(0, 0)
+            )
         binned = responses.bin(bin_width, cap, job.part(0, 0))
         other = None if others is None else others.bin(bin_width, cap, job.part(0, 0))
         words = _Words.of(binned, other, asked, step, estimator, generator, job.part(0, 0.8))
@@ -245,7 +248,8 @@ def _default_lengths(bins: int) -> Integers:
 
 
 def _default_width(
-    trials: Trials,
+    responses: Responses,
+    window: Window,
     others: Responses | None,
     cap: int | None,
     generator: np.random.Generator,
@@ -254,10 +258,10 @@ def _default_width(
     """Return the finest width that supports enough lengths, or else the one that supports most."""
     if others is not None and not isinstance(others.data, Trials):
         return None
-    duration = trials.window[1] - trials.window[0]
+    duration = window[1] - window[0]
     reach: dict[float, tuple[int, float]] = {}
     for width in [width for width in _DEFAULT_WIDTHS if 10 * width <= duration] or [duration / 10]:
-        binned = Responses(trials, "repeats").bin(width, cap, job)
+        binned = responses.bin(width, cap, job)
         other = None if others is None else others.bin(width, cap, job)
         lengths = _default_lengths(_bins(binned, other))[:_LENGTHS_WANTED]
         words = _Words.of(binned, other, lengths, 1, QUADRATIC, generator, job)

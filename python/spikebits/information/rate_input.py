@@ -2,18 +2,20 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ..arguments import Window
+from ..arguments import Integers, Window
+from ..resampling import Classes
 from ..runtime import Job
 from ..trials import Trials, TrialsLike
 from ..trials.binning import as_cap, as_width, bin_counts, lay_bins
 from ..trials.time_units import carries_unit
 from ..words.text import as_letters
+from .labelled import observed_only
 
 _ADVICE = "pass spike times as Trials(trains, window=...), or a raster as an array of counts"
 
@@ -36,6 +38,8 @@ class Responses:
     data: Trials | NDArray[Any]
     name: str
     notes: tuple[str, ...] = ()
+    # Repeats × stimuli: the trials that are joined end to end, where there are several stimuli.
+    joined: Integers | None = None
 
     @classmethod
     def of(cls, values: TrialsLike, name: str) -> Responses:
@@ -43,16 +47,8 @@ class Responses:
         if not isinstance(values, Trials):
             raster = _as_raster(values, name)
             return cls(_as_trains(values, name) if raster is None else raster, name)
-        notes = []
-        observed = values.observed.all(1)
-        if not observed.any():
-            raise ValueError(f"no trial of {name} has every unit observed; select fewer units")
-        if not observed.all():
-            notes.append(f"left out {np.count_nonzero(~observed):,} trial(s) with unobserved units")
-            values = values.select(trials=observed)
-        if values.labels is not None and len(np.unique(values.labels)) > 1:
-            notes.append("labels differ, but every trial was taken as a repeat of one stimulus")
-        return cls(values, name, tuple(notes))
+        trials, notes = observed_only(values)
+        return cls(trials, name, notes)
 
     @classmethod
     def of_repeats(cls, values: TrialsLike) -> Responses:
@@ -63,7 +59,14 @@ class Responses:
                 "repeats must hold at least 2 trials of the same stimulus; "
                 "cut a continuous recording with Trials.align"
             )
-        return repeats
+        labels = repeats.data.labels if isinstance(repeats.data, Trials) else None
+        if labels is None or (labels == labels[0]).all():
+            return repeats
+        classes = Classes.from_labels(labels)
+        fewest, starts = classes.sizes.min(), np.cumsum(classes.sizes) - classes.sizes
+        joined = classes.members[np.arange(fewest)[:, None] + starts].astype(np.int64)
+        note = f"{len(starts):,} stimuli were joined end to end, with {fewest:,} repeats of each"
+        return replace(repeats, notes=(*repeats.notes, note), joined=joined)
 
     def bin(self, width: float | None, cap: int | None, job: Job) -> Binned:
         """Bin spike times, leaving out a last bin that is short; a raster is only capped."""
@@ -78,6 +81,8 @@ class Responses:
                     f"bin_width is {width:g} s, longer than the {stop - start:g} s of {self.name}"
                 )
             letters = bin_counts(data, width, None, None, job)[:, :, :whole]
+            if self.joined is not None:
+                letters = np.concatenate(letters[self.joined.T], axis=2)
             units, window = tuple(data.unit_ids.tolist()), data.window
         else:
             letters, units, window = data, tuple(range(data.shape[1])), (0.0, data.shape[2] * width)

@@ -78,7 +78,7 @@ def knn_information(
     >>> x, y = [0, 2, 5, 12, 22, 31], [0, 4, 1, 15, 23, 17]
     >>> round(sb.knn_information(x, y, neighbors=1, standardize=False).bits, 6)
     1.009887
-    >>> sb.knn_information(x, ["low"] * 3 + ["high"] * 3, neighbors=1, discrete=True).bits
+    >>> sb.knn_information([1, 2, 4, 20, 21, 23], [*"aaabbb"], neighbors=1, discrete=True).bits
     1.0
     """
     variables, neighbors = _variables(x, y, given, discrete, standardize, neighbors)

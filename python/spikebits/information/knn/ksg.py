@@ -100,7 +100,8 @@ def ksg_information(variables: Variables, neighbors: int, job: Job) -> tuple[flo
     unclear = np.logical_or.reduce([reached - inside > 1 for _, (inside, reached) in margins])
     tied = radii.tied(distances, neighbors)
     unclear[tied] = True
-    if (rows := np.flatnonzero(unclear)).size:
+    # Without repeated values, equal distances are accidents, and the published rule stands.
+    if (rows := np.flatnonzero(unclear)).size and any(part.repeats() for part in (x, *parts)):
         ball = np.tile([[neighbors], [neighbors + 1]], len(rows))
         if tied.size:
             ball = joint.counts(limits, Job(job.threads))[:, rows]

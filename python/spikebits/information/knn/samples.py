@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ...arguments import Floats, Integers, whole_number
+from ...neighbors import distinct_points
 from ...neighbors.index import as_points
 
 MAX_NEIGHBORS = 10_000
@@ -87,6 +88,12 @@ class Samples:
         points = points / [max(column.max(), -column.min()) for column in points.T]
         points /= [column.std() for column in points.T]
         return Samples(points, self.precision)
+
+    def repeats(self) -> bool:
+        """Tell whether a value occurs twice in some column."""
+        tolerance = self.tolerance()
+        columns = (column[:, None] for column in self.points.T)
+        return any(len(distinct_points(column, tolerance)[0]) < len(self) for column in columns)
 
     def tolerance(self) -> Floats:
         """Return, for each sample, the distance within which another is the same point."""
