@@ -11,6 +11,7 @@ from .compression import (
 from .distances import interval_distance, van_rossum, victor_purpura
 from .geometry import mds, representational_similarity
 from .information import (
+    binless_information,
     count_information,
     direct_information,
     identity_gain,
@@ -20,6 +21,7 @@ from .information import (
     knn_information,
     metric_information,
     redundancy,
+    signal_information,
     single_spike_information,
     surrogate_test,
     timing_gain,
@@ -28,6 +30,7 @@ from .information import (
 )
 from .io import read
 from .results import (
+    BinlessInformation,
     ContextTreeInformationRate,
     CrossEntropyRate,
     DirectInformation,
@@ -67,6 +70,7 @@ from .trials import Trials
 from .words import count_words
 
 __all__ = [
+    "BinlessInformation",
     "ContextTreeInformationRate",
     "CrossEntropyRate",
     "DirectInformation",
@@ -89,6 +93,7 @@ __all__ = [
     "WordCounts",
     "analyze",
     "bin_values",
+    "binless_information",
     "build_info",
     "conditional_entropy",
     "conditional_information",
@@ -118,6 +123,7 @@ __all__ = [
     "read",
     "redundancy",
     "representational_similarity",
+    "signal_information",
     "simulate",
     "single_spike_information",
     "specific_information",

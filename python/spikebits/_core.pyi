@@ -25,6 +25,18 @@ def class_histograms(
     symbols: Integers, members: NDArray[np.uint32], sizes: list[int], job: Job, /
 ) -> Integers: ...
 def ward_clusters(points: Floats, weights: Floats, clusters: int, job: Job, /) -> Integers: ...
+def legendre_sums(times: Floats, offsets: Integers, orders: int, job: Job, /) -> Floats: ...
+def neighbor_surprises(
+    site_of_trial: Integers,
+    neighbors: Integers,
+    distances: Floats,
+    tolerance: float,
+    members: NDArray[np.uint32],
+    sizes: list[int],
+    k: int,
+    job: Job,
+    /,
+) -> tuple[Floats, Floats, float]: ...
 def spike_distances(
     rows: _Side, columns: _Side | None, q: Floats, k: Floats, out: Floats, job: Job, /
 ) -> None: ...

@@ -113,6 +113,10 @@ def analyze(
         list[str] | None,
         typer.Option(metavar="SECONDS,...", help="By default the finest that the trials support."),
     ] = None,
+    dimension: Annotated[
+        list[str] | None,
+        typer.Option(metavar="D,...", help="Of the binless embedding. By default 1,2,4,6."),
+    ] = None,
     estimator: Annotated[
         str | None,
         typer.Option(metavar="NAME", help="A classic bias correction, such as nsb or jackknife."),
@@ -147,6 +151,7 @@ def analyze(
         "metric": metric,
         "exponent": exponent,
         "bin_width": _one_or_several(_numbers("--bin-width", bin_width)) if bin_width else None,
+        "dimension": _one_or_several(_numbers("--dimension", dimension)) if dimension else None,
         "method": estimator,
         "cap": cap,
         "code": code,
@@ -234,7 +239,7 @@ def _gather_numbers(arguments: Sequence[str]) -> list[str]:
     for argument in arguments:
         items = _items([argument])
         if (
-            gathered[-2:-1] in (["--q"], ["--k"], ["--bin-width"])
+            gathered[-2:-1] in (["--q"], ["--k"], ["--bin-width"], ["--dimension"])
             and items
             and all(map(_is_number, items))
         ):

@@ -71,6 +71,7 @@ def _cells(
         "best k": _cost(row.get("best_k")),
         "precision": _precision(outcome),
         "bin": format_seconds(row["bin_width"]) if "bin_width" in row else "",
+        "dimension": _number(row.get("dimension"), "g"),
         "notes": ",".join(str(note_numbers[note]) for note in _notes(outcome)),
     }
 

@@ -1,5 +1,6 @@
 """Estimators of the information that responses carry."""
 
+from .binless import binless_information, signal_information
 from .direct import count_information, direct_information
 from .gain import identity_gain, timing_gain
 from .knn import knn_divergence, knn_entropy, knn_information
@@ -11,6 +12,7 @@ from .surrogate_test import surrogate_test
 from .transfer import transfer_entropy, transfer_entropy_matrix
 
 __all__ = [
+    "binless_information",
     "count_information",
     "direct_information",
     "identity_gain",
@@ -20,6 +22,7 @@ __all__ = [
     "knn_information",
     "metric_information",
     "redundancy",
+    "signal_information",
     "single_spike_information",
     "surrogate_test",
     "timing_gain",

@@ -10,12 +10,14 @@ from typing import Any
 import numpy as np
 
 from ..results import (
+    BinlessInformation,
     DirectInformation,
     Information,
     InformationGain,
     InformationRate,
     MetricInformation,
 )
+from .binless import binless_information
 from .direct import count_information, direct_information
 from .gain import identity_gain, timing_gain
 from .metric import metric_information
@@ -90,11 +92,16 @@ def _rate_curves(result: InformationRate) -> dict[str, Any]:
     return {"length": result.lengths, "bits": result.curve, "raw_bits": result.raw_curve}
 
 
+def _binless_curves(result: BinlessInformation) -> dict[str, Any]:
+    return {"dimension": result.dimension, "bits": result.curve, "raw_bits": result.raw_curve}
+
+
 METHODS: dict[str, Method] = {
     "count": Method(count_information),
     "direct": Method(direct_information, _direct_curves),
     "metric": Method(metric_information, _metric_curves),
     "rate": Method(information_rate, _rate_curves, needs_labels=False),
+    "binless": Method(binless_information, _binless_curves),
     "timing": Method(timing_gain, _gain_curves, is_gain=True),
     "identity": Method(identity_gain, _gain_curves, is_gain=True, min_units=2),
 }

@@ -1,5 +1,6 @@
 """What estimators return."""
 
+from .binless import BinlessInformation, BinlessTerms
 from .compression import ContextTreeInformationRate, CrossEntropyRate, EntropyRate
 from .direct import DirectInformation
 from .estimate import Estimate, SpecificInformation
@@ -15,6 +16,8 @@ from .words import WordCounts
 
 __all__ = [
     "SIGNIFICANCE_LEVEL",
+    "BinlessInformation",
+    "BinlessTerms",
     "ContextTreeInformationRate",
     "CrossEntropyRate",
     "DirectInformation",

@@ -1,0 +1,106 @@
+"""The result of the binless method."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from ..arguments import Floats, Integers
+from .information import Information
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+
+class BinlessTerms(NamedTuple):
+    """The classic estimate's bits from strata, from coincident responses, and from distances."""
+
+    count_bits: float
+    partition_bits: float
+    continuous_bits: float
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class BinlessInformation(Information):
+    """Information in responses embedded as points. Extends `Information`.
+
+    Attributes
+    ----------
+    count_bits, timing_bits : float
+        The bits in spike counts, and what timing adds. They sum to `bits`.
+    raw_bits : float
+        Victor's classic estimate with plug-in entropies, leaving singletons out. It can
+        exceed `label_entropy`.
+    lower_bits, upper_bits : float
+        The classic estimate by `estimator`, with singletons left out and with them taken as
+        fully informative. Neither is a bound on the true information.
+    lower_terms, upper_terms : BinlessTerms
+        Their count, partition and continuous terms.
+    n_singletons : int
+        The trials that are their class's only one in the continuum of a stratum.
+    estimator, warp, code, strata, neighbors
+        The ``method=`` and the other settings that made the estimate. Signals have no `warp`.
+    dimension : ndarray
+        The embedding dimensions tried.
+    best_dimension : int
+        The one that the other fields describe.
+    curve, raw_curve : ndarray
+        The estimate at each dimension, before correcting for the choice, and `raw_bits` there.
+    null : ndarray
+        The default estimate under each shuffle of the labels.
+    """
+
+    count_bits: float
+    timing_bits: float
+    lower_bits: float
+    upper_bits: float
+    lower_terms: BinlessTerms
+    upper_terms: BinlessTerms
+    n_singletons: int
+    estimator: str
+    warp: str | None
+    code: str
+    strata: str
+    neighbors: int
+    dimension: Integers
+    best_dimension: int
+    curve: Floats
+    raw_curve: Floats
+    null: Floats
+
+    def plot(self, ax: Axes | None = None) -> Axes:
+        """Draw information against embedding dimension, beside that in counts alone.
+
+        Parameters
+        ----------
+        ax : matplotlib.axes.Axes, optional
+            Where to draw. By default a new figure.
+
+        Returns
+        -------
+        matplotlib.axes.Axes
+
+        Examples
+        --------
+        >>> import spikebits as sb
+        >>> ax = sb.binless_information(sb.simulate.latency().sample(20, rng=0), rng=0).plot()
+        """
+        from ..plot.binless import plot_binless_information
+
+        return plot_binless_information(self, ax)
+
+    def _method_columns(self) -> dict[str, Any]:
+        return {
+            "estimator": self.estimator,
+            "dimension": self.best_dimension,
+            "count_bits": self.count_bits,
+            "timing_bits": self.timing_bits,
+        }
+
+    def _method_summary(self) -> list[str]:
+        parts = f"{self.count_bits:z.3f} from counts and {self.timing_bits:z.3f} from timing"
+        return [
+            *[parts] * (self.status == "ok" and self.warp is not None),
+            f"dimension {self.best_dimension}",
+            *[self.estimator] * (self.estimator != "auto"),
+        ]
