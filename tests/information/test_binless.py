@@ -229,7 +229,8 @@ def test_the_p_value_is_exact():
 def test_too_few_trials_are_undersampled():
     result = sb.binless_information([[0.1], [0.1], [0.8], [0.8]], labels=[0, 1, 0, 1])
     assert result.status == "undersampled"
-    assert math.isnan(result.bits) and math.isfinite(result.raw_bits)
+    assert math.isnan(result.bits)
+    assert math.isfinite(result.raw_bits)
     assert "add trials" in str(result)
     result.plot()
 
@@ -238,7 +239,8 @@ def test_signals_do_not_depend_on_their_unit():
     rng, labels = np.random.default_rng(0), np.arange(60) % 2
     signals = rng.normal(size=(60, 2, 30)) + labels[:, None, None] * np.linspace(-1, 1, 30)
     results = [sb.signal_information(signals * unit, labels, rng=0) for unit in (1, 1e-200, 1e200)]
-    assert results[0].bits > 0.8 and results[0].curve[0] < 0.2
+    assert results[0].bits > 0.8
+    assert results[0].curve[0] < 0.2
     for other in results[1:]:
         assert summary(other) == pytest.approx(summary(results[0]))
     assert sb.signal_information(0 * signals, labels).bits == 0
