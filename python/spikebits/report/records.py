@@ -1,0 +1,155 @@
+"""What the page needs to draw a unit, as small JSON-able dicts."""
+
+from __future__ import annotations
+
+import base64
+import math
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ..arguments import Integers
+from ..information.methods import METHODS
+from ..plot.text import short_names
+from ..results import Information
+from ..trials import Trials
+from ..trials.conversion import concatenated_ranges
+
+TIME_STEPS = 500
+MOST_SPIKES = 2500
+MOST_ROWS = 400
+MOST_UNITS = 8
+MOST_CLASSES = 32
+_FEWEST_ROWS = 48
+_NULL_BINS = 20
+
+
+def raster_record(trials: Trials) -> dict[str, Any]:
+    """Return the raster of a unit or group, in at most about 5 kB beside its names.
+
+    Only trials with every unit observed are drawn, as in an estimate. Past 2,500 spikes or
+    400 rows, evenly spaced whole trials are kept; if 48 rows still hold too many spikes, a
+    random share of those. Of a group, the first 8 units are drawn.
+
+    Parameters
+    ----------
+    trials : Trials
+        The unit or group, in the window analysed.
+
+    Returns
+    -------
+    dict
+        ``window`` is in seconds and has ``steps`` columns. Rows run by unit, then by class,
+        with ``sizes`` trials for each of ``classes``. ``marks`` holds the gaps between
+        successive ``row * steps + column`` as base-64 bytes, where 255 carries over to the
+        next byte. The other entries count what there was before thinning.
+
+    Examples
+    --------
+    >>> import spikebits as sb
+    >>> record = raster_record(sb.Trials([[0.1], [], [0.2]], ["b", "a", "b"], (0, 1)))
+    >>> record["classes"], record["sizes"], record["spikes"]
+    (['a', 'b'], [1, 2], 2)
+    """
+    observed = np.flatnonzero(trials.observed.all(1))
+    labels = np.zeros(len(trials)) if trials.labels is None else trials.labels
+    classes, class_of_trial = np.unique(labels[observed], return_inverse=True)
+    n_units = min(trials.n_units, MOST_UNITS)
+    counts = trials.counts()
+    n_spikes = int(counts[observed, :n_units].sum())
+
+    affordable = max(len(observed) * MOST_SPIKES // max(n_spikes, 1), _FEWEST_ROWS // n_units)
+    n_kept = min(len(observed), MOST_ROWS // n_units, affordable)
+    kept = np.argsort(class_of_trial, kind="stable")[
+        (2 * np.arange(n_kept) + 1) * len(observed) // max(2 * n_kept, 1)
+    ]
+    trains = (observed[kept] * trials.n_units + np.arange(n_units)[:, None]).ravel()
+    lengths = counts.ravel()[trains]
+    spikes = concatenated_ranges(trials.offsets[trains], lengths)
+    rows = np.repeat(np.arange(len(trains)), lengths)
+    share = MOST_SPIKES / max(len(spikes), MOST_SPIKES)
+    if share < 1:
+        # At random, because every n-th spike would look more regular than the train is.
+        chosen = np.random.default_rng(0).choice(len(spikes), MOST_SPIKES, replace=False)
+        chosen.sort()
+        spikes, rows = spikes[chosen], rows[chosen]
+
+    start, stop = trials.window
+    columns = ((trials.times[spikes] - start) / (stop - start) * TIME_STEPS).astype(np.int64)
+    shown, sizes = np.unique(class_of_trial[kept], return_counts=True)
+    return {
+        "window": [float(start), float(stop)],
+        "steps": TIME_STEPS,
+        "units": short_names(trials.unit_ids[:n_units].tolist()),
+        "classes": None if trials.labels is None else short_names(classes[shown].tolist()),
+        "sizes": sizes.tolist(),
+        "marks": _packed_gaps(rows * TIME_STEPS + np.minimum(columns, TIME_STEPS - 1)),
+        "n_units": trials.n_units,
+        "trials": len(observed),
+        "unobserved": len(trials) - len(observed),
+        "spikes": n_spikes,
+        "spike_share": float(f"{share:.3g}"),
+    }
+
+
+def _packed_gaps(cells: Integers) -> str:
+    carries, rests = np.divmod(np.diff(cells, prepend=0), 255)
+    packed = np.full(len(cells) + carries.sum(), 255, np.uint8)
+    packed[np.cumsum(carries + 1) - 1] = rests
+    return base64.b64encode(packed.tobytes()).decode()
+
+
+def result_record(result: Information) -> dict[str, Any]:
+    """Return the curves, confusion matrix and shuffled estimates of a result that has them.
+
+    Parameters
+    ----------
+    result : Information
+        The result of a method of `spikebits.analyze`.
+
+    Returns
+    -------
+    dict
+        ``curves`` has the method's columns of ``curves.csv``, with None for NaN and
+        ``"inf"`` for infinity. ``confusion`` counts trials; past 32 classes, each of its
+        rows and columns sums ``block`` neighbours. ``null`` is a histogram, in bits.
+
+    Examples
+    --------
+    >>> import spikebits as sb
+    >>> trials = sb.simulate.latency().sample(16, rng=0)
+    >>> result_record(sb.metric_information(trials, q=[0, 8, 64], rng=0))["curves"]["q"]
+    [0, 8, 64]
+    """
+    columns = METHODS[result.method].curve_columns(result)
+    curves = {
+        name: _numbers(values, 4 if name.endswith(("bits", "_low", "_high")) else 6)
+        for name, values in columns.items()
+        if not np.isnan(values).all()
+    }
+    record: dict[str, Any] = {"curves": curves}
+    if (confusion := getattr(result, "confusion", None)) is not None:
+        block = math.ceil(len(confusion) / MOST_CLASSES)
+        starts = np.arange(0, len(confusion), block)
+        summed = np.add.reduceat(np.add.reduceat(confusion, starts, 0), starts, 1)
+        names = short_names(result.classes[::block])
+        record["confusion"] = {"classes": names, "block": block, "trials": _numbers(summed, 1)}
+    null = np.ravel(getattr(result, "null", ()))
+    if (null := null[np.isfinite(null)]).size:
+        low, high = float(null.min()), float(null.max())
+        high = max(high, low + 1e-3)
+        counts, _ = np.histogram(null, _NULL_BINS, (low, high))
+        record["null"] = {"range": _numbers([low, high], 5), "counts": counts.tolist()}
+    return record
+
+
+def _numbers(values: ArrayLike, decimals: int) -> list[float | str | None]:
+    return [json_number(value) for value in np.ravel(values).astype(float).round(decimals).tolist()]
+
+
+def json_number(value: float) -> float | str | None:
+    """Return `value` at its shortest in strict JSON, which has no NaN or infinity."""
+    if math.isfinite(value):
+        return int(value) if value.is_integer() else value
+    return None if math.isnan(value) else str(value)
