@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from spikebits.information import classifier
-from spikebits.information.classifier import DistanceSource, classify
+from spikebits.information.metric import classifier
+from spikebits.information.metric.classifier import DistanceSource, classify
 from spikebits.resampling import Classes
 from spikebits.runtime import Job
 

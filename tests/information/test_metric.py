@@ -8,7 +8,7 @@ import oracles
 import pytest
 
 import spikebits as sb
-from spikebits.information import classifier
+from spikebits.information.metric import classifier
 
 
 def counts_as_trials(counts, labels):

@@ -5,7 +5,7 @@ import oracles
 import pytest
 
 import spikebits as sb
-from spikebits.information import classifier
+from spikebits.information.metric import classifier
 
 
 def test_golden_surfaces(shared):

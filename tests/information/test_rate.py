@@ -114,8 +114,8 @@ def test_unique_data_give_the_total_entropy():
 
 @pytest.mark.parametrize(("units", "length"), [(1, 1), (1, 3), (2, 2)])
 def test_the_interval_matches_leaving_out_each_repeat(units, length):
-    from spikebits.information.rate_entropy import WordEstimator
-    from spikebits.information.rate_interval import half_width
+    from spikebits.information.rate.entropy import WordEstimator
+    from spikebits.information.rate.interval import half_width
     from spikebits.runtime import Job
     from spikebits.words.prefixes import Prefixes
 

@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import spikebits as sb
-from spikebits.information.transfer_shifts import distant_shifts, surrogate_shifts
+from spikebits.information.transfer.shifts import distant_shifts, surrogate_shifts
 from spikebits.shannon.estimators import ESTIMATORS
 
 

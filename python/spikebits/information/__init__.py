@@ -2,12 +2,10 @@
 
 from .binless import binless_information, signal_information
 from .direct import count_information, direct_information
-from .gain import identity_gain, timing_gain
 from .knn import knn_divergence, knn_entropy, knn_information
-from .metric import metric_information
-from .rate import information_rate
+from .metric import identity_gain, metric_information, timing_gain
+from .rate import information_rate, single_spike_information
 from .redundancy import redundancy
-from .single_spike import single_spike_information
 from .surrogate_test import surrogate_test
 from .transfer import transfer_entropy, transfer_entropy_matrix
 

@@ -19,8 +19,7 @@ from ..results import (
 )
 from .binless import binless_information
 from .direct import count_information, direct_information
-from .gain import identity_gain, timing_gain
-from .metric import metric_information
+from .metric import identity_gain, metric_information, timing_gain
 from .rate import information_rate
 
 _SET_BY_THE_RUN = ("trials", "repeats", "labels", "distances", "rng", "threads", "progress")

@@ -6,9 +6,9 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from ..arguments import Booleans, Floats
-from ..resampling import TIE_TOLERANCE
-from ..trials import Trials
+from ...arguments import Booleans, Floats
+from ...resampling import TIE_TOLERANCE
+from ...trials import Trials
 
 DEFAULT_K = (0, 0.25, 0.5, 1, 1.5, 2)
 # Past these, a cost changes no distance.

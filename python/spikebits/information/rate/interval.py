@@ -6,11 +6,11 @@ import math
 
 import numpy as np
 
-from ..arguments import Floats
-from ..runtime import Job
-from ..shannon.estimators import LN2
-from ..words.prefixes import Prefixes
-from .rate_entropy import WordEstimator, additive_terms
+from ...arguments import Floats
+from ...runtime import Job
+from ...shannon.estimators import LN2
+from ...words.prefixes import Prefixes
+from .entropy import WordEstimator, additive_terms
 
 _BLOCKS = 32
 _FEWEST_TRIALS = 8

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from .. import _core
-from ..runtime import Job, require_memory
+from ... import _core
+from ...runtime import Job, require_memory
 
 MAX_BINS = 2**31 - 1
 _MOST_CODES = 2**62

@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..arguments import Floats, confidence_level, frozen
-from ..results.rate import SingleSpikeInformation
-from ..runtime import start_job
-from ..trials import TrialsLike
-from .rate_input import Responses
-from .rate_interval import margin_of_mean
+from ...arguments import Floats, confidence_level, frozen
+from ...results.rate import SingleSpikeInformation
+from ...runtime import start_job
+from ...trials import TrialsLike
+from .interval import margin_of_mean
+from .responses import Responses
 
 # With more of the spikes in bins that no other repeat fills, the jackknife leaves a large bias.
 _MOST_ALONE = 0.25

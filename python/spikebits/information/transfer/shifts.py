@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import numpy as np
 
-from ..arguments import Integers
-from ..runtime import require_memory
+from ...arguments import Integers
+from ...runtime import require_memory
 
 _SHIFTS_FOR_SELECTION = 8
 # Slow fluctuations outlast the lags, so this share of the trial is also kept clear.

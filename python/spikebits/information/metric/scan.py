@@ -9,15 +9,15 @@ from typing import Any
 
 import numpy as np
 
-from ..arguments import Booleans, Floats
-from ..resampling import Members
-from ..runtime import Job
+from ...arguments import Booleans, Floats
+from ...resampling import Members
+from ...runtime import Job
+from ..correction import PeakCorrection, labellings
+from ..interval import BOOTSTRAPS
+from ..labelled import data_fields
 from .classifier import classify, plug_in_information
-from .correction import PeakCorrection, labellings
 from .costs import best_point
-from .interval import BOOTSTRAPS
-from .labelled import data_fields
-from .metric_input import MetricProblem
+from .problem import MetricProblem
 
 
 @dataclass(frozen=True)

@@ -7,15 +7,15 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..arguments import frozen
-from ..results import SIGNIFICANCE_LEVEL, MetricInformation
-from ..runtime import Progress, start_job
-from ..trials import TrialsLike
+from ...arguments import frozen
+from ...results import SIGNIFICANCE_LEVEL, MetricInformation
+from ...runtime import Progress, start_job
+from ...trials import TrialsLike
+from ..correction import permutations_tested
+from ..interval import confidence_interval, normal_quantile, unshuffled_estimate
 from .classifier import plug_in_information
-from .correction import permutations_tested
 from .costs import COST_LIMITS, near_peak, peaks_at_edge
-from .interval import confidence_interval, normal_quantile, unshuffled_estimate
-from .metric_input import (
+from .problem import (
     MetricName,
     checked_options,
     metric_name,
@@ -25,7 +25,7 @@ from .metric_input import (
 from .scan import Scan, scan_grid
 
 if TYPE_CHECKING:
-    from ..arguments import Seed
+    from ...arguments import Seed
 
 
 def metric_information(

@@ -8,14 +8,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..arguments import Integers, Window
-from ..resampling import Classes
-from ..runtime import Job
-from ..trials import Trials, TrialsLike
-from ..trials.binning import as_cap, as_width, bin_counts, lay_bins
-from ..trials.time_units import carries_unit
-from ..words.text import as_letters
-from .labelled import observed_only
+from ...arguments import Integers, Window
+from ...resampling import Classes
+from ...runtime import Job
+from ...trials import Trials, TrialsLike
+from ...trials.binning import as_cap, as_width, bin_counts, lay_bins
+from ...trials.time_units import carries_unit
+from ...words.text import as_letters
+from ..labelled import observed_only
 
 _ADVICE = "pass spike times as Trials(trains, window=...), or a raster as an array of counts"
 

@@ -9,10 +9,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .. import _core
-from ..arguments import Floats
-from ..resampling import Classes, Members
-from ..runtime import Job
+from ... import _core
+from ...arguments import Floats
+from ...resampling import Classes, Members
+from ...runtime import Job
 
 MAX_TRIALS = _core.MAX_CLASSIFIED_TRIALS
 MAX_CLASSES = 2_000

@@ -10,14 +10,14 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from .. import _core
-from ..arguments import Booleans, Floats, Integers
-from ..resampling import TIE_TOLERANCE, p_value
-from ..runtime import Job, require_memory
-from ..shannon.estimators import estimate
-from ..shannon.histograms import Histograms
-from .transfer_codes import Codes, States, source_words, target_states
-from .transfer_shifts import distant_shifts, selection_shifts, surrogate_shifts
+from ... import _core
+from ...arguments import Booleans, Floats, Integers
+from ...resampling import TIE_TOLERANCE, p_value
+from ...runtime import Job, require_memory
+from ...shannon.estimators import estimate
+from ...shannon.histograms import Histograms
+from .codes import Codes, States, source_words, target_states
+from .shifts import distant_shifts, selection_shifts, surrogate_shifts
 
 BINS_PER_PATTERN = 5
 INTERVAL_BLOCKS = 20

@@ -10,16 +10,16 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..arguments import Floats, frozen
-from ..distances.matrix import Grid
-from ..resampling import TIE_TOLERANCE, p_value, sequential_p_value
-from ..results import InformationGain
-from ..runtime import Job, Progress, start_job
-from ..trials import Trials, TrialsLike
+from ...arguments import Floats, frozen
+from ...distances.matrix import Grid
+from ...resampling import TIE_TOLERANCE, p_value, sequential_p_value
+from ...results import InformationGain
+from ...runtime import Job, Progress, start_job
+from ...trials import Trials, TrialsLike
+from ..interval import gain_interval
 from .classifier import classify
 from .gain_nulls import count_strata, swapped_identities, swapped_trains
-from .interval import gain_interval
-from .metric_input import (
+from .problem import (
     MetricName,
     MetricProblem,
     checked_options,
@@ -31,7 +31,7 @@ from .metric_input import (
 from .scan import Scan, scan_grid
 
 if TYPE_CHECKING:
-    from ..arguments import Seed
+    from ...arguments import Seed
 
 # Below this share of trials whose counts recur, permuting labels among them has little power.
 _ENOUGH_MATCHED = 0.75

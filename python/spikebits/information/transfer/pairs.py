@@ -9,19 +9,19 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ..arguments import Booleans, confidence_level, frozen, whole_number
-from ..resampling import MAX_PERMUTATIONS
-from ..results.transfer import TransferEntropy, TransferEntropyMatrix
-from ..runtime import Progress, require_memory, start_job
-from ..shannon.estimators import estimator_name
-from ..trials import Trials
-from ..trials.time_units import to_seconds
-from ..words.text import as_letters
-from .transfer_codes import MAX_BINS, Codes, letters
-from .transfer_estimate import Settings, blank_estimates, estimate_pairs
+from ...arguments import Booleans, confidence_level, frozen, whole_number
+from ...resampling import MAX_PERMUTATIONS
+from ...results.transfer import TransferEntropy, TransferEntropyMatrix
+from ...runtime import Progress, require_memory, start_job
+from ...shannon.estimators import estimator_name
+from ...trials import Trials
+from ...trials.time_units import to_seconds
+from ...words.text import as_letters
+from .codes import MAX_BINS, Codes, letters
+from .estimate import Settings, blank_estimates, estimate_pairs
 
 if TYPE_CHECKING:
-    from ..arguments import Seed
+    from ...arguments import Seed
 
 MAX_HISTORY = 256
 MAX_LAGS = 10_000

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import numpy as np
 
-from ..arguments import Floats, Integers
-from .rate_entropy import Entropy
-from .rate_shuffle import NoiseBias
+from ...arguments import Floats, Integers
+from .entropy import Entropy
+from .shuffle import NoiseBias
 
 FEWEST_FITTED = 3
 _FEWEST_REPEATS = 8

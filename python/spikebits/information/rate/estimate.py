@@ -9,20 +9,20 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..arguments import Floats, Integers, Window, confidence_level, frozen, whole_number
-from ..results.rate import InformationRate
-from ..runtime import Job, Progress, start_job
-from ..shannon.estimators import estimator_name
-from ..trials import Trials, TrialsLike
-from ..words.prefixes import Prefixes
-from .rate_entropy import PARTS, QUADRATIC, Entropy, WordEstimator, word_entropy
-from .rate_fit import FEWEST_FITTED, doubt_in_bins, fitted_range, intercept_weights, supported
-from .rate_input import Binned, Responses
-from .rate_interval import half_width
-from .rate_shuffle import NoiseBias, noise_bias
+from ...arguments import Floats, Integers, Window, confidence_level, frozen, whole_number
+from ...results.rate import InformationRate
+from ...runtime import Job, Progress, start_job
+from ...shannon.estimators import estimator_name
+from ...trials import Trials, TrialsLike
+from ...words.prefixes import Prefixes
+from .entropy import PARTS, QUADRATIC, Entropy, WordEstimator, word_entropy
+from .fit import FEWEST_FITTED, doubt_in_bins, fitted_range, intercept_weights, supported
+from .interval import half_width
+from .responses import Binned, Responses
+from .shuffle import NoiseBias, noise_bias
 
 if TYPE_CHECKING:
-    from ..arguments import Seed
+    from ...arguments import Seed
 
 MAX_LENGTH = 1024
 _DEFAULT_LONGEST = 32

@@ -13,11 +13,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .. import _core
-from ..arguments import Floats, Integers
-from ..runtime import Job, require_memory
-from ..words.prefixes import Prefixes
-from .rate_entropy import QUADRATIC, Entropy, WordEstimator, additive_terms, word_entropy
+from ... import _core
+from ...arguments import Floats, Integers
+from ...runtime import Job, require_memory
+from ...words.prefixes import Prefixes
+from .entropy import QUADRATIC, Entropy, WordEstimator, additive_terms, word_entropy
 
 
 @dataclass(frozen=True)

@@ -6,10 +6,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ..arguments import Integers
-from ..resampling import shuffles_within
-from ..trials import Trials
-from ..trials.conversion import concatenated_ranges
+from ...arguments import Integers
+from ...resampling import shuffles_within
+from ...trials import Trials
+from ...trials.conversion import concatenated_ranges
 
 # Fewer trials in a block would leave too many with their own units; more, too unequal counts.
 _SMALLEST_BLOCK = 8

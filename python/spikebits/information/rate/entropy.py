@@ -9,12 +9,12 @@ from typing import Any
 
 import numpy as np
 
-from ..arguments import Floats, Integers
-from ..runtime import Job
-from ..shannon.estimators import LN2, estimate
-from ..shannon.extrapolation import mean_of_subsets
-from ..shannon.histograms import Histograms, rank
-from ..words.prefixes import Prefixes
+from ...arguments import Floats, Integers
+from ...runtime import Job
+from ...shannon.estimators import LN2, estimate
+from ...shannon.extrapolation import mean_of_subsets
+from ...shannon.histograms import Histograms, rank
+from ...words.prefixes import Prefixes
 
 # The data are taken whole, in halves and in quarters.
 PARTS = (1, 2, 4)

@@ -12,17 +12,17 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .. import _core
-from ..arguments import Floats, confidence_level, parameter_values, real_array, whole_number
-from ..distances import interval_distance, van_rossum, victor_purpura
-from ..distances.matrix import Grid, Kernel, Side, require_one_unit, shift_costs
-from ..resampling import MAX_PERMUTATIONS, Classes
-from ..runtime import Job
-from ..trials import Trials, TrialsLike
-from ..trials.conversion import as_identifiers
+from ... import _core
+from ...arguments import Floats, confidence_level, parameter_values, real_array, whole_number
+from ...distances import interval_distance, van_rossum, victor_purpura
+from ...distances.matrix import Grid, Kernel, Side, require_one_unit, shift_costs
+from ...resampling import MAX_PERMUTATIONS, Classes
+from ...runtime import Job
+from ...trials import Trials, TrialsLike
+from ...trials.conversion import as_identifiers
+from ..labelled import labelled_trials
 from .classifier import MAX_CLASSES, MAX_TRIALS, DistanceSource
 from .costs import DEFAULT_K, default_costs
-from .labelled import labelled_trials
 
 MetricName: TypeAlias = str | Callable[..., Floats]
 
