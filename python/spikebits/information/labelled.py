@@ -12,14 +12,14 @@ from ..trials import Trials, TrialsLike, as_trials
 
 
 def observed_only(trials: Trials) -> tuple[Trials, tuple[str, ...]]:
-    """Return the trials in which every unit was observed, and a note if some were left out."""
+    """Return the trials in which every unit was observed, and notes on all left out."""
     observed = trials.observed.all(axis=1)
     if observed.all():
-        return trials, ()
+        return trials, trials.notes
     if not observed.any():
         raise ValueError("there is no trial in which every chosen unit was observed")
     note = f"{np.count_nonzero(~observed)} of {len(trials)} trials left out as not observed"
-    return trials.select(trials=observed), (note,)
+    return trials.select(trials=observed), (*trials.notes, note)
 
 
 def labelled_trials(

@@ -2,20 +2,28 @@
 
 from __future__ import annotations
 
+import dataclasses
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
+from typing import Any, TypeAlias
 
 from numpy.typing import ArrayLike
 
 from ..runtime import TooLargeError
 from ..trials import Trials
-from ..trials.time_units import TimeUnit, as_window, ticks_per_second
+from ..trials.time_units import TimeUnit, as_window
+from .cutting import finish
 from .options import ReadOptions
+from .recording import Recording
 from .spike_rows import read_spike_rows
 from .statoolkit import read_statoolkit
 
-READERS: dict[str, Callable[[Path, ReadOptions], Trials]] = {
+Reader: TypeAlias = Callable[[Path, ReadOptions], Recording | Trials]
+
+# By suffix; "" is a file without one.
+READERS: dict[str, Reader] = {
     ".csv": read_spike_rows,
     ".tsv": read_spike_rows,
     ".txt": read_spike_rows,
@@ -23,37 +31,67 @@ READERS: dict[str, Callable[[Path, ReadOptions], Trials]] = {
     ".stad": read_statoolkit,
 }
 
+# The first whose test accepts the folder reads it.
+FOLDER_READERS: list[tuple[Callable[[Path], bool], Reader]] = []
+
 
 def read(
     path: str | os.PathLike[str],
     *,
     label: str | None = None,
     window: ArrayLike | None = None,
+    align: str | None = None,
+    events: Any = None,
+    table: str | None = None,
+    variable: str | None = None,
     time_unit: TimeUnit = None,
+    columns: Mapping[str, str] | None = None,
+    layout: str | None = None,
+    where: Mapping[str, Any] | None = None,
+    unit_where: Mapping[str, Any] | None = None,
+    keep_noise: bool = False,
 ) -> Trials:
     r"""Read a recording.
 
     Parameters
     ----------
     path : str or path
-        A ``.csv``, ``.tsv`` or ``.txt`` table with a row per spike and the columns
-        ``trial``, ``label``, ``unit`` and ``time``, where a row with no time is a silent
-        trial; or either file of a ``.stam``/``.stad`` pair of the Spike Train Analysis
-        Toolkit. Files are UTF-8 text of at most 2 GB.
+        An NWB file, a Kilosort or phy folder, a MATLAB file, a CSV, TSV or text file, or
+        either file of a ``.stam``/``.stad`` pair. `inspect` shows what it holds.
     label : str, optional
         The column that holds each trial's stimulus or condition, if not ``label``.
+        Trials with no value in it are left out.
     window : (float, float), optional
-        ``[start, stop)`` in seconds, whatever the unit of the file. By default it holds
-        every spike of a table, or the time that all traces of a ``.stam`` file cover.
+        ``[start, stop)`` in seconds from the alignment time, whatever the unit of the
+        file. By default, the time that every trial covers.
+    align : str, optional
+        The column that holds each trial's time 0, or a sum such as
+        ``"start_time+cue_time"``. By default, the start of the trial.
+    events : path, DataFrame or dict of columns, optional
+        A table with a row per trial, in place of the file's own.
+    table : str, optional
+        The table of trials inside the file, if not ``trials``.
+    variable : str, optional
+        Where the spikes are: a MATLAB variable or field, or an NWB units table.
     time_unit : str or float, optional
         The unit of the file's times: ``"s"``, ``"ms"``, ``"us"``, ``"ns"`` or the length
         of a tick in seconds. It must agree with a unit that the file states. If neither
         states one, times are seconds, and times that look like milliseconds are refused.
+    columns : dict, optional
+        The names of a text file's ``time``, ``trial``, ``unit`` and ``label`` columns.
+    layout : str, optional
+        Which reading is meant, where a file has several; the error lists them.
+    where, unit_where : dict, optional
+        Keep the trials or units whose columns have these values, as in
+        ``{"response": ["correct", "incorrect"]}``.
+    keep_noise : bool
+        Keep the clusters that phy labels as noise.
 
     Returns
     -------
     Trials
-        With times in seconds.
+        With times in seconds. Its ``notes`` say what was left out. A continuous recording
+        with no table of trials is a single trial.
 
     Raises
     ------
@@ -75,25 +113,51 @@ def read(
     >>> trials[0]
     array([0.12, 0.3 ])
     """
+    options = ReadOptions(
+        label=label,
+        window=None if window is None else as_window(window),
+        align=align,
+        events=events,
+        table=table,
+        variable=variable,
+        time_unit=time_unit,
+        columns=columns,
+        layout=layout,
+        where=where,
+        unit_where=unit_where,
+        keep_noise=keep_noise,
+    )
     file = Path(path).expanduser()
-    if not isinstance(label, str | None):
-        raise TypeError(f"label must be the name of a column, not {label!r}")
-    ticks_per_second(time_unit)  # refuse a bad option before a long read
-    options = ReadOptions(label, None if window is None else as_window(window), time_unit)
-    if not file.exists():
-        raise FileNotFoundError(f"{file}: no such file")
+    with naming_errors(file):
+        found = reader_for(file)(file, options)
+        if isinstance(found, Trials):  # its reader has applied the label and the window
+            return finish(Recording(found), dataclasses.replace(options, label=None, window=None))
+        return finish(found, options)
+
+
+@contextmanager
+def naming_errors(file: Path) -> Iterator[None]:
+    """Put the name of the file before what is wrong with it."""
     try:
-        return _reader_for(file)(file, options)
+        yield
     except TooLargeError as error:
         raise TooLargeError(f"{file.name or file}: {error}") from None
     except ValueError as error:
         raise ValueError(f"{file.name or file}: {error}") from None
 
 
-def _reader_for(file: Path) -> Callable[[Path, ReadOptions], Trials]:
-    suffixes = ", ".join(READERS)
+def reader_for(file: Path) -> Reader:
+    """Return the reader of a file or folder."""
+    if not file.exists():
+        raise FileNotFoundError(f"{file}: no such file")
+    suffixes = ", ".join(filter(None, READERS))
     if file.is_dir():
-        raise ValueError(f"this is a folder; name a file in it ({suffixes})")
+        for accepts, reader in FOLDER_READERS:
+            if accepts(file):
+                return reader
+        raise ValueError(
+            f"this is a folder, with no spike_times.npy; name a file in it ({suffixes})"
+        )
     if file.suffix.lower() not in READERS:
         found = f"the suffix {file.suffix!r}" if file.suffix else "no suffix"
         raise ValueError(f"cannot read a file with {found}; the formats are {suffixes}")

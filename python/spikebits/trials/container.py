@@ -14,7 +14,15 @@ from .. import _core
 from ..arguments import Booleans, Floats, Integers, Window, frozen, whole_number
 from ..runtime import Job, require_memory, start_job
 from .binning import bin_counts
-from .conversion import as_columns, as_identifiers, concatenated_ranges, flatten, take_rows
+from .conversion import (
+    Columns,
+    as_columns,
+    as_identifiers,
+    concatenated_ranges,
+    flatten,
+    listed,
+    take_rows,
+)
 from .time_units import (
     MAX_SECONDS,
     TimeUnit,
@@ -57,6 +65,8 @@ class Trials:
         The unit of plain spike times: ``"s"``, ``"ms"``, ``"us"``, ``"ns"`` or the length
         of a tick in seconds. If it is not stated, times are seconds, and a recording
         whose time range looks like milliseconds is refused.
+    notes : sequence of str, optional
+        What was left out or assumed on the way here. Every estimate repeats them.
 
     Examples
     --------
@@ -79,9 +89,11 @@ class Trials:
         trial_table: Any = None,
         unit_table: Any = None,
         time_unit: TimeUnit = None,
+        notes: Iterable[str] = (),
     ) -> None:
         times, counts, has_units = flatten(trains, ticks_per_second(time_unit))
         self._describe(counts.shape, labels, window, unit_ids, observed, trial_table, unit_table)
+        self._notes = tuple(listed(notes))
         train = np.repeat(np.arange(counts.size), counts.ravel())
         self._check_finite(times, train)
         if time_unit is None and not has_units and self._may_mistake_unit(times):
@@ -104,6 +116,7 @@ class Trials:
         trial_table: Any = None,
         unit_table: Any = None,
         time_unit: TimeUnit = None,
+        notes: Iterable[str] = (),
     ) -> Trials:
         """Build `Trials` from flat arrays with an entry per spike, in any order.
 
@@ -115,7 +128,7 @@ class Trials:
             The position of each spike's trial and unit, from 0.
         n_trials, n_units : int
             How many there are, silent ones included.
-        labels, window, unit_ids, observed, trial_table, unit_table, time_unit
+        labels, window, unit_ids, observed, trial_table, unit_table, time_unit, notes
             As for `Trials`.
 
         Examples
@@ -135,6 +148,7 @@ class Trials:
         self = cls.__new__(cls)
         shape = (n_trials, n_units)
         self._describe(shape, labels, window, unit_ids, observed, trial_table, unit_table)
+        self._notes = tuple(listed(notes))
         self._check_finite(seconds, train)
         if time_unit is None:
             busiest = np.bincount(units, minlength=1).max()
@@ -251,6 +265,21 @@ class Trials:
     def observed(self) -> Booleans:
         """Whether each unit was recorded in each trial (trials × units)."""
         return self._observed
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """What was left out or assumed when the trials were read."""
+        return self._notes
+
+    @property
+    def trial_columns(self) -> Columns:
+        """The columns of `trial_table`, as read-only arrays."""
+        return dict(self._trial_columns)
+
+    @property
+    def unit_columns(self) -> Columns:
+        """The columns of `unit_table`, as read-only arrays."""
+        return dict(self._unit_columns)
 
     @property
     def times(self) -> Floats:
@@ -390,7 +419,7 @@ class Trials:
         return chosen
 
     def _find_units(self, units: ArrayLike) -> Integers:
-        wanted = _listed(units)
+        wanted = listed(units)
         position = {unit: index for index, unit in enumerate(self._unit_ids.tolist())}
         for unit in wanted:
             if unit not in position:
@@ -403,7 +432,7 @@ class Trials:
         rows = np.arange(len(self))
         if trials is not None:
             try:
-                rows = rows[trials if isinstance(trials, slice) else _listed(trials)]
+                rows = rows[trials if isinstance(trials, slice) else listed(trials)]
             except IndexError as error:
                 raise ValueError(
                     f"trials must be positions below {len(self)}, or a mask that long: {error}"
@@ -412,10 +441,10 @@ class Trials:
             if self._labels is None:
                 raise ValueError("these trials have no labels to select by")
             classes = np.unique(self._labels)
-            for label in _listed(labels):
+            for label in listed(labels):
                 if label not in classes.tolist():
                     raise ValueError(f"there is no label {label!r}; there are {_some(classes)}")
-            rows = rows[np.isin(self._labels[rows], _listed(labels))]
+            rows = rows[np.isin(self._labels[rows], listed(labels))]
         if not rows.size:
             raise ValueError("the selection holds no trial")
         return rows
@@ -443,6 +472,34 @@ class Trials:
         relabelled = copy.copy(self)
         relabelled._labels = _optional_labels(labels, len(self))
         return relabelled
+
+    def with_details(
+        self,
+        *,
+        observed: ArrayLike | None = None,
+        trial_table: Any = None,
+        notes: Iterable[str] = (),
+    ) -> Trials:
+        """Return the same spikes with another `observed` or `trial_table`, or further notes.
+
+        Examples
+        --------
+        >>> import spikebits as sb
+        >>> sb.Trials([[0.1], [0.2]]).with_details(notes=["first block only"]).notes
+        ('first block only',)
+        """
+        changed = copy.copy(self)
+        changed._describe(
+            self._observed.shape,
+            self._labels,
+            self._window,
+            self._unit_ids,
+            self._observed if observed is None else observed,
+            self._trial_columns if trial_table is None else trial_table,
+            self._unit_columns,
+        )
+        changed._notes = (*self._notes, *listed(notes))
+        return changed
 
     def with_spikes(self, times: ArrayLike, train: ArrayLike) -> Trials:
         """Return the same trials and units holding other spikes.
@@ -527,6 +584,7 @@ class Trials:
         cut._describe(
             lengths.shape, labels, window, self._unit_ids, observed, trial_table, self._unit_columns
         )
+        cut._notes = self._notes
         train = np.repeat(np.arange(lengths.size), lengths.ravel())
         cut._store(times.clip(start, math.nextafter(stop, start)), train)
         return cut
@@ -551,12 +609,6 @@ def _positions(values: ArrayLike, name: str, limit: int, n_spikes: int) -> Integ
     if array.size and (array.dtype.kind not in "iu" or array.min() < 0 or array.max() >= limit):
         raise ValueError(f"{name} must hold whole numbers from 0 to {limit - 1}")
     return np.broadcast_to(array.astype(np.int64, copy=False), (n_spikes,))
-
-
-def _listed(values: Any) -> list[Any]:
-    if isinstance(values, str) or not np.iterable(values):
-        values = [values]
-    return [value.item() if isinstance(value, np.generic) else value for value in values]
 
 
 def _some(values: NDArray[Any]) -> str:

@@ -98,7 +98,7 @@ def as_identifiers(values: Any, count: int, name: str, owner: str) -> NDArray[An
         items = values.tolist() if hasattr(values, "tolist") else list(values)
         if any(map(_is_sequence, items)):
             raise ValueError(f"{name} must hold one number or string per {owner}, not sequences")
-        missing = np.array([_is_missing(item) for item in items], dtype=bool)
+        missing = np.array([is_missing(item) for item in items], dtype=bool)
         array = np.array(items)
     if array.ndim != 1:
         raise ValueError(f"{name} must be flat, but has shape {array.shape}")
@@ -111,11 +111,19 @@ def as_identifiers(values: Any, count: int, name: str, owner: str) -> NDArray[An
     return frozen(array.astype(str) if array.dtype.kind in "OS" else array)
 
 
-def _is_missing(item: Any) -> bool:
+def is_missing(item: Any) -> bool:
+    """Tell whether a value is None, NaN or NA."""
     try:
         return item is None or bool(item != item)
     except TypeError:  # pandas.NA is neither true nor false
         return True
+
+
+def listed(values: Any) -> list[Any]:
+    """Return one value or several as a list of plain Python values."""
+    if isinstance(values, str) or not np.iterable(values):
+        values = [values]
+    return [value.item() if isinstance(value, np.generic) else value for value in values]
 
 
 def as_columns(table: Any, count: int, name: str) -> Columns:

@@ -1,0 +1,229 @@
+"""From a `Recording` to `Trials`: the cutting, labels and filters common to every format."""
+
+from __future__ import annotations
+
+import dataclasses
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..arguments import Booleans, Floats, Integers, Window
+from ..trials import Trials
+from ..trials.conversion import Columns, as_columns, take_rows
+from .coverage import SLACK, covered, touched
+from .event_times import EventTimes
+from .options import ReadOptions
+from .recording import Recording
+from .table_columns import column, has_value, matching
+
+
+def finish(recording: Recording, options: ReadOptions) -> Trials:
+    """Apply `events`, `align`, `window`, `label`, `where` and `unit_where`."""
+    table = trial_columns(recording, options)
+    if is_continuous(recording) and table:
+        return _cut(recording, table, options)
+    if is_continuous(recording) and (options.label or options.align or options.where):
+        raise ValueError(
+            "this is a continuous recording with no table of trials to label, align or filter "
+            "by; give one with events= (--events)"
+        )
+    return _trim(recording, table, options)
+
+
+def is_continuous(recording: Recording) -> bool:
+    """Tell whether the spikes have yet to be cut into trials."""
+    trials = recording.trials
+    bare = trials.labels is None and not trials.trial_columns and recording.durations is None
+    return len(trials) == 1 and (bare or recording.events is not None)
+
+
+def trial_columns(recording: Recording, options: ReadOptions) -> Columns:
+    """Return the table of trials: the caller's, the file's, or for cut trials both."""
+    events = recording.events if options.events is None else _events_table(options.events)
+    if is_continuous(recording):
+        return events or {}
+    trials = recording.trials
+    own = trials.trial_columns
+    if trials.labels is not None:
+        own.setdefault("label", trials.labels)
+    return own | _rows_for(events, own, len(trials)) if events else own
+
+
+def _events_table(events: Any) -> Columns:
+    if not hasattr(events, "keys"):
+        from .text_tables import read_table
+
+        file = Path(events).expanduser()
+        try:
+            events = read_table(file)
+        except ValueError as error:
+            raise ValueError(f"in the events table {file.name}: {error}") from None
+    count = max((np.size(values) for _, values in events.items()), default=0)
+    if not count:
+        raise ValueError("the events table has no rows")
+    return as_columns(events, count, "events")
+
+
+def _rows_for(events: Columns, own: Columns, n_trials: int) -> Columns:
+    """Match a table to trials already cut: by a shared ``trial`` column, or else in order."""
+    count = len(next(iter(events.values())))
+    if "trial" in events and "trial" in own:
+        row_of = {trial: row for row, trial in enumerate(events["trial"].tolist())}
+        if len(row_of) < count:
+            raise ValueError("the events table lists a trial twice")
+        if absent := [trial for trial in own["trial"].tolist() if trial not in row_of]:
+            raise ValueError(f"trial {absent[0]!r} has no row in the events table")
+        return take_rows(events, np.array([row_of[trial] for trial in own["trial"].tolist()]))
+    if count != n_trials:
+        raise ValueError(f"the events table has {count} rows for {n_trials} trials")
+    return events
+
+
+def _with_chosen_units(recording: Recording, options: ReadOptions) -> Recording:
+    if not options.unit_where:
+        return recording
+    trials, intervals = recording.trials, recording.intervals
+    table = {"unit": trials.unit_ids} | trials.unit_columns
+    keep = matching(table, options.unit_where, trials.n_units, "unit")
+    return dataclasses.replace(
+        recording,
+        trials=trials.select(trials.unit_ids[keep]),
+        intervals=intervals and [intervals[unit] for unit in np.flatnonzero(keep)],
+    )
+
+
+def _chosen_rows(
+    table: Columns, onsets: Floats, options: ReadOptions, labels: NDArray[Any] | None = None
+) -> tuple[Integers, NDArray[Any] | None, list[str]]:
+    """Return the trials to keep, their labels, and notes on those that lack a value."""
+    keep = matching(table, options.where or {}, len(onsets), "trial")
+    if options.label is not None:
+        labels = column(table, options.label)
+    elif labels is None:
+        labels = table.get("label")
+    needs = {"alignment time": np.isfinite(onsets)}
+    if labels is not None:
+        needs = {"label": has_value(labels)} | needs
+    notes, total = [], np.count_nonzero(keep)
+    for what, present in needs.items():
+        if lacking := np.count_nonzero(keep & ~present):
+            notes.append(f"{lacking} of {total} trials left out for a missing {what}")
+        keep &= present
+    if not keep.any():
+        raise ValueError(f"no trial is left: {'; '.join(notes)}")
+    return np.flatnonzero(keep), None if labels is None else labels[keep], notes
+
+
+def event_times(recording: Recording, table: Columns, options: ReadOptions) -> EventTimes:
+    """Return the table of a continuous recording, with the unit of its times settled."""
+    tick = recording.tick or options.time_unit
+    return EventTimes.on_clock(table, options.align, tick, recording.trials.window[1])
+
+
+def _cut(recording: Recording, table: Columns, options: ReadOptions) -> Trials:
+    """Cut a continuous recording. Every window is cut whole, wherever its trial stops."""
+    spikes = recording.trials.times
+    events = event_times(recording, table, options)
+    span = (float(spikes.min()), float(spikes.max())) if spikes.size else None
+    onsets = events.onsets(options.align, span)
+    rows, labels, notes = _chosen_rows(table, onsets, options)
+    window = options.window
+    if window is None:
+        window = _default_window(events, onsets, rows)
+        notes.append(f"no window was given, so it is the shortest trial, 0 to {window[1]:g} s")
+    recording = _with_chosen_units(recording, options)
+    cut = recording.trials.align(onsets[rows], window, labels, trial_table=take_rows(table, rows))
+    observed = cut.observed & _observed(recording, onsets[rows], window)
+    return cut.with_details(observed=_some_observed(observed, window), notes=notes)
+
+
+def _default_window(events: EventTimes, onsets: Floats, rows: Integers) -> Window:
+    """From time 0 to the earliest stop or, with no stop times, to the earliest next trial."""
+    lengths = np.empty(0) if events.stop is None else (events.seconds(events.stop) - onsets)[rows]
+    if not (lengths > 0).any():
+        lengths = np.diff(np.unique(onsets[np.isfinite(onsets)]))
+    if not (lengths > 0).any():
+        raise ValueError("the trials have no stop times; give window= (--window START STOP)")
+    return 0.0, float(lengths[lengths > 0].min())
+
+
+def _observed(recording: Recording, onsets: Floats, window: Window) -> Booleans:
+    starts, stops = onsets + window[0], onsets + window[1]
+    observed = np.ones((len(onsets), recording.trials.n_units), bool)
+    for unit, intervals in enumerate(recording.intervals or ()):
+        if intervals is not None:
+            observed[:, unit] = covered(intervals, starts, stops)
+    if recording.invalid is not None:
+        observed[touched(recording.invalid, starts, stops)] = False
+    return observed
+
+
+def _some_observed(observed: Booleans, window: Window) -> Booleans:
+    if not observed.any():
+        raise ValueError(
+            f"no trial was observed throughout the window ({window[0]:g}, {window[1]:g}) s; "
+            "choose one that lies within the trials"
+        )
+    return observed
+
+
+def _trim(recording: Recording, table: Columns, options: ReadOptions) -> Trials:
+    """Filter, label, shift and shorten trials that are cut already."""
+    recording = _with_chosen_units(recording, options)
+    trials, window = recording.trials, options.window
+    onsets = np.zeros(len(trials))
+    if options.align is not None:
+        events = EventTimes.on_clock(
+            table, options.align, recording.tick or options.time_unit, trials.window[1]
+        )
+        onsets = events.total(events.terms(options.align))
+    rows, labels, notes = _chosen_rows(table, onsets, options, trials.labels)
+    if options.events is not None or recording.events is not None:
+        trials = trials.with_details(trial_table=table)
+    if len(rows) < len(trials):
+        trials = trials.select(trials=rows)
+    trials = trials.with_labels(labels).with_details(notes=notes)
+    if recording.durations is None and options.align is None:
+        if window is None:
+            return trials
+        observed = trials.observed & _observed(recording, onsets[rows], window)
+        trials = trials.with_details(observed=_some_observed(observed, window))
+        return trials.select(window=window)
+
+    first, last = trials.window
+    ends = last if recording.durations is None else np.asarray(recording.durations)[rows]
+    starts, stops = first - onsets[rows], ends - onsets[rows]
+    if window is None:
+        window = (0.0 if options.align else first, float(stops[stops > 0].min(initial=np.inf)))
+        note = f"no window was given, so it is the shortest trial, to {window[1]:g} s"
+        trials = trials.with_details(notes=[note] * bool(np.ptp(stops) > SLACK))
+    whole = np.ones(len(trials), bool)
+    if trials.has_stated_window:
+        whole &= starts <= window[0] + SLACK
+    if trials.has_stated_window or recording.durations is not None:
+        whole &= stops >= window[1] - SLACK
+    observed = _some_observed(trials.observed & whole[:, None], window)
+    return _shifted(trials.with_details(observed=observed), onsets[rows], window)
+
+
+def _shifted(trials: Trials, onsets: Floats, window: Window) -> Trials:
+    trial, unit = np.divmod(trials.train_of_spike(), trials.n_units)
+    # Rounding keeps a spike that lay on the window's edge on it.
+    times = np.round(trials.times - onsets[trial], 12) if onsets.any() else trials.times
+    return Trials.from_spikes(
+        times,
+        trial,
+        unit,
+        n_trials=len(trials),
+        n_units=trials.n_units,
+        labels=trials.labels,
+        window=window,
+        unit_ids=trials.unit_ids,
+        observed=trials.observed,
+        trial_table=trials.trial_columns,
+        unit_table=trials.unit_columns,
+        time_unit="s",
+        notes=trials.notes,
+    )

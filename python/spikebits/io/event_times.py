@@ -1,0 +1,134 @@
+"""The times in a table of trials: when each starts and stops, and its time 0."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..arguments import Floats, Window
+from ..trials.conversion import Columns
+from ..trials.time_units import TimeUnit, ticks_per_second, to_seconds
+from .table_columns import column, has_value, some
+
+_UNIT = re.compile(r"[\s_(\[]+(s|sec|seconds|ms|msec|us|µs|ns)[)\]]?\s*$", re.IGNORECASE)
+_PREFIX = "(trial|stim|stimulus|event)?"
+# In order of preference, without case, punctuation or unit.
+_STARTS = ("(trial)?start(time)?s?", f"{_PREFIX}(start|onset|on)(time)?s?", f"{_PREFIX}times?")
+_STOPS = ("(trial)?(stop|end)(time)?s?", f"{_PREFIX}(stop|end|offset|off)(time)?s?")
+
+
+@dataclass(frozen=True)
+class EventTimes:
+    """A table of trials whose times count `ticks` to a second, unless a column names its unit."""
+
+    table: Columns
+    ticks: float = 1.0
+
+    @classmethod
+    def on_clock(cls, table: Columns, align: str | None, tick: TimeUnit, end: float) -> EventTimes:
+        """Take times as seconds, or as the spikes' `tick` if seconds would pass their `end`."""
+        seconds = cls(table)
+        onsets = seconds.total(seconds.terms(align))
+        late = np.count_nonzero(onsets > end) > np.count_nonzero(onsets <= end)
+        return cls(table, ticks_per_second(tick)) if late else seconds
+
+    @property
+    def start(self) -> str | None:
+        """The column that holds the start of each trial."""
+        return self._named(_STARTS)
+
+    @property
+    def stop(self) -> str | None:
+        """The column that holds the end of each trial."""
+        return self._named(_STOPS)
+
+    def _named(self, patterns: tuple[str, ...]) -> str | None:
+        plain = {name: re.sub(r"[\W_]", "", _UNIT.sub("", name)).lower() for name in self.numeric}
+        for pattern in patterns:
+            if found := [name for name in plain if re.fullmatch(pattern, plain[name])]:
+                return found[0] if len(found) == 1 else None
+        return None
+
+    @property
+    def numeric(self) -> list[str]:
+        """The columns that could hold times."""
+        return [name for name, values in self.table.items() if values.dtype.kind in "iufm"]
+
+    def terms(self, align: str | None) -> list[str]:
+        """Return the columns whose sum is each trial's time 0."""
+        if align is not None:
+            return [align] if align in self.table else [term.strip() for term in align.split("+")]
+        if self.start is None:
+            raise ValueError(
+                "say which column holds the time of each trial, with align= (--align); "
+                f"the columns of numbers are {some(self.numeric) or 'none'}"
+            )
+        return [self.start]
+
+    def seconds(self, name: str) -> Floats:
+        """Return a column in seconds, with NaN where it has no time."""
+        values = column(self.table, name)
+        if values.dtype.kind in "OSU":
+            present, entries = has_value(values), values
+            values = np.full(len(entries), np.nan)
+            try:
+                values[present] = entries[present].astype(float)
+            except (TypeError, ValueError) as error:
+                raise ValueError(f"column {name!r} does not hold times: {error}") from None
+        if values.dtype.kind not in "iufm":
+            raise ValueError(f"column {name!r} holds {values.dtype} values, not times in seconds")
+        unit = _UNIT.search(name)
+        times = to_seconds(values, name, ticks_per_second(unit[1]) if unit else self.ticks)
+        return np.where(np.isfinite(times), times, np.nan)
+
+    def total(self, terms: list[str]) -> Floats:
+        """Add up columns, in seconds."""
+        return np.asarray(np.sum([self.seconds(term) for term in terms], axis=0))
+
+    def pace(self, terms: list[str]) -> float:
+        """Return how fast a sum advances with the trials' starts: 1 if absolute, 0 if relative."""
+        if self.start is None:
+            return np.nan
+        times = np.stack([self.seconds(self.start), self.total(terms)])
+        times = times[:, np.isfinite(times).all(axis=0)]
+        if times.size == 0:
+            return np.nan
+        low, high = np.percentile(times[:, np.argsort(times[0])], [10, 90], axis=1)
+        starts, onsets = high - low
+        return float(onsets / starts) if starts else np.nan
+
+    def onsets(self, align: str | None, span: Window | None) -> Floats:
+        """Return each trial's time 0 on the clock of spikes that lie in `span`."""
+        terms = self.terms(align)
+        onsets, pace, named = self.total(terms), self.pace(terms), "+".join(terms)
+        known = onsets[np.isfinite(onsets)]
+        if not known.size:
+            raise ValueError(f"no trial has a time in {named!r}")
+        extent = f"the times in {named!r} run from {known.min():g} to {known.max():g} s"
+        if pace < 0.5 and self.start not in terms:
+            form = f"{self.start}+{named}"
+            raise ValueError(
+                f"{extent} and do not advance with {self.start!r}, so they look relative to each "
+                f"trial's start; use align={form!r} (--align {form})"
+            )
+        if len(terms) > 1 and pace > 1.5:
+            raise ValueError(
+                f"{extent}: more than one of these columns is on the recording's clock already; "
+                f"use align={terms[-1]!r} alone"
+            )
+        if span is not None and _apart(known, span):
+            raise ValueError(
+                f"{extent}, but the spikes from {span[0]:g} to {span[1]:g} s. They must share a "
+                "clock; if the unit differs, end the column's name with it, as in 'onset_ms', or "
+                "state the spikes' time_unit (--time-unit)"
+            )
+        return onsets
+
+
+def _apart(onsets: Floats, span: Window) -> bool:
+    """Tell whether most events lie further from the spikes than a pause in firing explains."""
+    first, last = span
+    margin = max(3 * (last - first), 60.0)
+    return bool(np.mean((onsets < first - margin) | (onsets > last + margin)) > 0.5)

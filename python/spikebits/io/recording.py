@@ -1,0 +1,44 @@
+"""What a reader finds in a file, before it is cut, labelled and filtered."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from ..arguments import Floats
+from ..trials import Trials
+from ..trials.conversion import Columns
+from ..trials.time_units import TimeUnit
+
+
+@dataclass(frozen=True)
+class Recording:
+    """All that a file holds. `cutting.finish` applies the options common to every format.
+
+    Attributes
+    ----------
+    trials : Trials
+        One continuous trial, or trials already cut, with their ``trial_table``. Its window
+        is stated only if the file says what time was recorded.
+    events : dict of columns, optional
+        The file's own table of trials, with times in seconds.
+    intervals : sequence, optional
+        For each unit of a continuous recording, rows of ``(start, stop)`` seconds in which
+        it was observed, or None for always.
+    durations : array, optional
+        For cut trials of unequal length, the seconds from each one's time 0 to its end.
+    invalid : array, optional
+        Rows of ``(start, stop)`` seconds in which no unit counts as observed.
+    tick : str or float, optional
+        The unit of the file's spike times, if it states one. Events may be in it too.
+    contents : tuple of str
+        Lines for `inspect` about what else the file holds, such as other tables.
+    """
+
+    trials: Trials
+    events: Columns | None = None
+    intervals: Sequence[Floats | None] | None = None
+    durations: Floats | None = None
+    invalid: Floats | None = None
+    tick: TimeUnit = None
+    contents: tuple[str, ...] = ()

@@ -1,0 +1,69 @@
+"""Columns of the trial and unit tables: finding them, their gaps, and filters on them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..arguments import Booleans
+from ..trials.conversion import Columns, is_missing, listed
+
+_TRUTH = {"true": 1.0, "false": 0.0}
+
+
+def some(values: Iterable[Any], limit: int = 30) -> str:
+    """List the first few values for a message."""
+    items = listed(values)
+    return ", ".join(map(repr, items[:limit])) + ", …" * (len(items) > limit)
+
+
+def column(table: Columns, name: str, owner: str = "trial") -> NDArray[Any]:
+    """Return a column, or refuse with the names that there are."""
+    if name in table:
+        return table[name]
+    alike = [key for key in table if key.strip().casefold() == name.strip().casefold()]
+    if len(alike) == 1:
+        return table[alike[0]]
+    found = f"the columns are {some(table)}" if table else "there are none"
+    raise ValueError(f"there is no column {name!r} for the {owner}s; {found}")
+
+
+def has_value(values: NDArray[Any]) -> Booleans:
+    """Mark the entries that are not NaN, None or blank."""
+    if values.dtype.kind not in "OSU":
+        return np.asarray(values == values)
+    return np.array([not is_missing(v) and bool(str(v).strip()) for v in values.tolist()], bool)
+
+
+def matching(table: Columns, wanted: Mapping[str, Any], count: int, owner: str) -> Booleans:
+    """Mark the rows that have a wanted value in every named column."""
+    keep = np.ones(count, bool)
+    for name, values in wanted.items():
+        entries = column(table, name, owner)
+        present = has_value(entries)
+        found = np.zeros(count, bool)
+        for value in listed(values):
+            found[present] |= _equal(entries[present], value)
+        if not found.any():
+            raise ValueError(
+                f"no {owner} has {name} = {some(values)}; "
+                f"the values are {some(dict.fromkeys(entries[present].tolist()))}"
+            )
+        keep &= found
+    if not keep.any():
+        raise ValueError(f"no {owner} meets all of {dict(wanted)}")
+    return keep
+
+
+def _equal(entries: NDArray[Any], value: Any) -> Booleans:
+    """Compare as the column's own type, since values from a command line are all text."""
+    if entries.dtype.kind not in "biuf":
+        return np.array([e == value or str(e) == str(value) for e in entries.tolist()], bool)
+    try:
+        number = float(_TRUTH.get(str(value).lower(), value))
+    except (TypeError, ValueError):
+        return np.zeros(len(entries), bool)
+    return np.asarray(entries == number)
