@@ -56,5 +56,5 @@ if __name__ == "__main__":
     header = ["Model", "Trials a class", "True bits", "Classic, dimension 2", "`bits`"]
     print_table(
         [*header, "`count_bits`", "Coverage", "Width", "p ≤ 0.05"],
-        [row(name, trials) for name in MODELS for trials in (20, 64)],
+        [row(name, trials) for name in MODELS for trials in (20, 64, 256)],
     )

@@ -272,3 +272,10 @@ def test_count_and_direct_methods_take_their_options(tmp_path):
         ["direct", 1, 0.2],
     ]
     assert pd.read_csv(tmp_path / "curves.csv")["bits"].tolist() == [0, 1]
+
+
+def test_binless_takes_several_dimensions(no_drawing):
+    options = "--window -0.2 0.3 --method binless --dimension 1 3 --out found"
+    assert cli.main(["analyze", "spikes.csv", *options.split()]) == 0
+    assert pd.read_csv("found/results.csv")["timing_bits"].min() > 0.95
+    assert pd.read_csv("found/curves.csv")["dimension"].tolist() == [1, 3, 1, 3]

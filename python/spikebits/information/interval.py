@@ -63,7 +63,7 @@ def confidence_interval(
     bootstrap: Floats,
     generous: float,
     confidence: float,
-    null_variances: float,
+    null_variances: int,
 ) -> tuple[float, float]:
     """Return the true values that the estimate is within reach of, each by its own error.
 

@@ -35,7 +35,8 @@ if TYPE_CHECKING:
 MAX_DIMENSION = 50
 _DIMENSIONS = (1, 2, 4, 6)
 _NEIGHBORS = 3
-_NOTABLE_SHORTFALL = 0.5
+# A likely shortfall is noted beside an estimate above chance, and a grave one beside any.
+_NOTABLE_SHORTFALL, _GRAVE_SHORTFALL = 0.5, 0.7
 
 
 def binless_information(
@@ -275,7 +276,9 @@ def _estimate(
         if math.isnan(bits):
             count_bits = math.nan
             notes += ("shuffled labels can look as informative as a perfect code: add trials",)
-        elif ranks.shortfall > _NOTABLE_SHORTFALL and bits > np.quantile(ranks.null, 0.95):
+        elif ranks.shortfall > (
+            _NOTABLE_SHORTFALL if bits > np.quantile(ranks.null, 0.95) else _GRAVE_SHORTFALL
+        ):
             notes += ("few trials for so many coordinates: the estimate may run low",)
     elif 2 * singletons > len(classes.of_trial):
         notes += (f"{singletons:,} trials are singletons and were left out: use fewer strata",)

@@ -17,13 +17,11 @@ from ..interval import BOOTSTRAPS, confidence_interval
 from .embedding import Embedding
 
 # A list is long enough to hold this many of the smallest class by chance, beyond those wanted.
-_SPARE_CLASSMATES = 2
+_SPARE_CLASSMATES = 4
 # The lists of few sites cost little, so they are longer.
 _FEWEST_LIST_ENTRIES, _MOST_LIST_ENTRIES = 2**14, 2**24
 # With no test or interval, shuffles only measure the selection bias, which shrinks with trials.
 _FEW_SHUFFLES, _MANY_TRIALS = 5, 2000
-# The share of the shuffles' variance that resampling the trials' own terms finds.
-_NULL_VARIANCES = 0.6
 
 
 @dataclass(frozen=True)
@@ -124,10 +122,11 @@ def rank_estimate(
 
     shortfall, interval = sites[best].shortfall(classes, neighbors), None
     if confidence and not undersampled:
+        # A trial drawn twice would be its own neighbour, so its term is resampled instead.
         resampled = found[best][1][classes.bootstraps(BOOTSTRAPS, rng)].mean(axis=1)
         generous = peaks[0] * (1 + shortfall)
         interval = confidence_interval(
-            classes, estimates, resampled, generous, confidence, _NULL_VARIANCES
+            classes, estimates, resampled, generous, confidence, null_variances=0
         )
     tested = permutations_tested(classes, permutations)
     return RankEstimate(
