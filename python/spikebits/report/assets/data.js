@@ -1,0 +1,62 @@
+// The study's table and records, and how their numbers are written.
+"use strict";
+
+const byId = (id) => document.getElementById(id);
+// The last line is the table. The others are parsed only when their row is chosen.
+const lines = byId("data").textContent.trimEnd().split("\n");
+const study = JSON.parse(lines.pop());
+const rows = study.raster.map((_, index) => ({ index }));
+for (const [name, values] of study.columns) rows.forEach((row, i) => (row[name] = values[i]));
+
+const record = (kind, row) => JSON.parse(lines[study[kind][row.index]] ?? "null");
+// JSON has no infinity, so it arrives as text.
+const number = (cell) => (cell === "inf" ? Infinity : cell === "-inf" ? -Infinity : (cell ?? NaN));
+const rounded = (value, digits = 3) => String(+value.toPrecision(digits)).replace("-", "−");
+const brief = (cell) => (cell == null ? "" : cell === "inf" ? "∞" : rounded(number(cell)));
+const fixed = (cell) => (cell == null ? "" : number(cell).toFixed(3).replace(/^-(0\.0+)$/, "$1").replace("-", "−"));
+const whole = (count) => count.toLocaleString("en");
+const counted = (count, noun) => `${whole(count)} ${noun}${count === 1 ? "" : "s"}`;
+const duration = (s) => (s === Infinity ? "counts" : s >= 1 ? `${rounded(s, 2)} s` : `${rounded(1e3 * s, 2)} ms`);
+const measure = (method) => (study.rates.includes(method) ? "bits/s" : "bits");
+const quantity = (method) => `${study.gains.includes(method) ? "Gain" : "Information"} (${measure(method)})`;
+const textOrder = new Intl.Collator("en", { numeric: true }).compare;
+
+for (const row of rows) {
+  row.significant = number(row.p_adjusted) <= study.level;
+  row.identity = JSON.stringify([row.file, row.unit]);
+  row.window = row.window_start == null ? "" : `${rounded(number(row.window_start), 9)} to ${rounded(number(row.window_stop), 9)}`;
+}
+
+function grouped(items, key) {
+  const groups = new Map();
+  for (const item of items) {
+    const name = key(item);
+    if (!groups.has(name)) groups.set(name, []);
+    groups.get(name).push(item);
+  }
+  return groups;
+}
+
+const distinct = (items, name) => [...new Set(items.map((item) => item[name]))].filter((value) => value != null && value !== "");
+const estimated = (items) => items.filter((row) => Number.isFinite(row.bits));
+const ascending = (values) => Float64Array.from(values).sort();
+const range = (values) => values.filter(Number.isFinite).reduce(([low, high], v) => [Math.min(low, v), Math.max(high, v)], [Infinity, -Infinity]);
+
+function quantile(sorted, share) {
+  const at = share * (sorted.length - 1), below = sorted[Math.floor(at)], above = sorted[Math.ceil(at)];
+  return below === above ? below : below + (at % 1) * (above - below);
+}
+
+// Strings become text nodes, so nothing from the data is ever parsed as markup.
+function fill(node, attributes, children) {
+  for (const [name, value] of Object.entries(attributes)) node.setAttribute(name, value);
+  node.append(...children.filter((child) => child || child === 0));
+  return node;
+}
+const html = (tag, attributes = {}, ...children) => fill(document.createElement(tag), attributes, children);
+
+function button(text, action, attributes = {}) {
+  const node = html("button", { type: "button", ...attributes }, text);
+  node.addEventListener("click", action);
+  return node;
+}

@@ -1,0 +1,88 @@
+// The population at a glance.
+
+const LOW = { height: 210 };
+const PROBLEMS = ["failed", "skipped", "undersampled"];
+
+function bitsHistogram(method, own, noun) {
+  const [low, high] = range([0, ...own.map((row) => row.bits)]);
+  const step = roundStep(high - low || 1, 40), bin = (bits) => Math.floor(bits / step + 1e-9);
+  const first = bin(low), size = Math.max(bin(high) - first + 1, 10);
+  const layer = (wanted) => tally(own.filter((row) => row.significant === wanted).map((row) => bin(row.bits) - first), size);
+  const tested = own.some((row) => row.p_adjusted != null);
+  const layers = tested ? [[BLUE, layer(true), "significant"], [PALE, layer(false), "not significant"]] : [[GREY, layer(false)]];
+  const x = { limits: [first * step, (first + size) * step], label: quantity(method) };
+  return histogram("Distribution of estimates", x, noun, first * step, step, layers, LOW).figure();
+}
+
+function precisionHistogram(own, noun) {
+  const precisions = own.filter((row) => row.significant && row.precision != null).map((row) => number(row.precision));
+  if (!precisions.length) return null;
+  const octaves = precisions.filter((s) => s > 0 && s < Infinity).map((s) => Math.round(Math.log2(1e3 * s)));
+  const [low, high] = octaves.length ? range(octaves) : [6, 6], first = low - 1, size = high - first + 4;
+  const timed = tally(octaves.map((octave) => octave - first), size);
+  const untimed = tally(precisions.filter((s) => s === Infinity).map(() => size - 1), size);
+  const ticks = [...namedTicks(timed.slice(2).map((_, i) => rounded(2 ** (first + i), 4)), 6), [size - 1, "counts"]];
+  const x = { limits: [-0.5, size - 0.3], label: "Precision, 2/q (ms)", ticks };
+  const layers = [[BLUE, timed, "timing does best"], [COLOURS[4], untimed, "counts do best"]];
+  return histogram("Precision where significant", x, noun, -0.5, 1, layers, LOW).figure();
+}
+
+function populationOverTime(method, own) {
+  const { windows, xs, axis } = timeAxis(own);
+  const sorted = windows.map((items) => ascending(estimated(items).map((row) => row.bits)));
+  const means = sorted.map((bits) => bits.reduce((sum, value) => sum + value, 0) / bits.length);
+  const [lows, highs] = [0.25, 0.75].map((share) => sorted.map((bits) => quantile(bits, share)));
+  const chart = new Chart("Information over time", axis, { limits: limits([...means, ...lows, ...highs]), label: quantity(method) }, LOW);
+  chart.band(xs, lows, highs, COLOURS[5]);
+  chart.line(xs, means, BLUE);
+  chart.key("mean", BLUE);
+  chart.key("middle half of the units", "#C4E5F7");
+  if (!own.some((row) => row.p_adjusted != null)) return [chart.figure()];
+
+  const counts = windows.map((items) => items.filter((row) => row.significant).length);
+  const y = { limits: limits(counts), label: "Significant units", ticks: roundTicks(limits(counts), 1) };
+  const survivors = new Chart("Significance over time", axis, y, LOW);
+  survivors.line(xs, counts, BLUE);
+  return [chart.figure(), survivors.figure()];
+}
+
+function methodSummary(method, own) {
+  const units = [...grouped(own.filter((row) => row.unit), (row) => row.identity).values()];
+  // Files may differ in their one window; only a unit with several has a time course.
+  const overTime = units.some((items) => distinct(items, "window").length > 1);
+  const having = (test) => units.filter((items) => items.some(test)).length;
+  const tested = having((row) => row.p_adjusted != null), values = estimated(own);
+  const kind = own.some((row) => row.n_units > 1) ? "units or groups" : "units";
+  const summary = html("div", { class: "summary" }, html("h3", {}, method));
+  const say = (...parts) => summary.append(html("p", {}, ...parts));
+  if (tested) say(html("strong", {}, whole(having((row) => row.significant))), ` of ${whole(tested)} ${kind} significant${overTime ? " in at least one window" : ""}`);
+  else say(values.length ? "No test was run." : "No estimates.");
+  const median = (items) => `${fixed(quantile(ascending(items.map((row) => row.bits)), 0.5))} ${measure(method)}`;
+  const survivors = values.filter((row) => row.significant);
+  if (values.length) say(`Median ${median(values)}`, survivors.length > 0 && `; ${median(survivors)} where significant`);
+  for (const status of PROBLEMS) {
+    const count = own.filter((row) => row.status === status).length;
+    if (count) say(button(`${counted(count, "row")} ${status}`, () => showOnly(status, method), { class: status }));
+  }
+  const noun = overTime ? "Units × windows" : kind[0].toUpperCase() + kind.slice(1);
+  const figures = values.length ? [bitsHistogram(method, values, noun), precisionHistogram(values, noun), ...(overTime ? populationOverTime(method, own) : [])] : [];
+  return html("div", { class: "method" }, summary, html("div", { class: "figures" }, ...figures));
+}
+
+function failureNotice(failed) {
+  const reasons = [...grouped(failed, (row) => `${row.file ?? ""}: ${row.notes ?? ""}`)];
+  const items = reasons.slice(0, 5).map(([reason, own]) => html("li", {}, reason, own.length > 1 && ` (${counted(own.length, "row")})`));
+  if (reasons.length > 5) items.push(html("li", {}, `and ${whole(reasons.length - 5)} more`));
+  const heading = html("strong", {}, `${counted(failed.length, "row")} failed, and the summaries leave them out. `);
+  return html("div", { class: "notice" }, heading, button("List them", () => showOnly("failed", "")), html("ul", {}, ...items));
+}
+
+function drawOverview() {
+  const named = rows.filter((row) => row.unit), groups = named.filter((row) => row.n_units > 1);
+  const nGroups = distinct(groups, "identity").length;
+  const extent = [[distinct(rows, "file").length, "file"], [distinct(named, "identity").length - nGroups, "unit"], [nGroups, "group"], [distinct(rows, "method").length, "method"], [distinct(rows, "window").length, "window"]];
+  byId("extent").textContent = extent.filter(([count]) => count).map((part) => counted(...part)).join(" · ") || "No results.";
+  const failed = rows.filter((row) => row.status === "failed");
+  if (failed.length) byId("problems").append(failureNotice(failed));
+  for (const [method, own] of grouped(rows.filter((row) => row.method), (row) => row.method)) byId("population").append(methodSummary(method, own));
+}

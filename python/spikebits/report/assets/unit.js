@@ -1,0 +1,163 @@
+// The figures of the chosen row.
+
+const AXIS_LABELS = new Map([["q", "Cost q (1/s)"], ["k", "Cost k of changing a spike's unit"], ["bin_width", "Bin width (s)"], ["length", "Word length (bins)"]]);
+const axisLabel = (name) => AXIS_LABELS.get(name) ?? name[0].toUpperCase() + name.slice(1).replaceAll("_", " ");
+
+function* marksOf(raster) {
+  let cell = 0;
+  for (const character of atob(raster.marks)) {
+    const gap = character.charCodeAt(0);
+    cell += gap;
+    if (gap < 255) yield [Math.floor(cell / raster.steps), cell % raster.steps];
+  }
+}
+
+function rasterFigure(raster) {
+  const classOfTrial = raster.sizes.flatMap((size, i) => Array(size).fill(i)), shown = classOfTrial.length;
+  if (!shown) return html("p", { class: "hint" }, "No raster: there is no trial in which every unit of this row was observed.");
+  const isGroup = raster.n_units > 1, [start, stop] = raster.window;
+  const names = isGroup ? raster.units : (raster.classes ?? [""]);
+  let nRows = 0;
+  const blocks = (isGroup ? names.map(() => shown) : raster.sizes).map((size) => [nRows, (nRows += size)]);
+  const ticks = namedTicks(names, 16).map(([i, name]) => [(blocks[i][0] + blocks[i][1]) / 2, name]).filter(([, name]) => name);
+  const label = isGroup ? "Trials by unit" : raster.classes ? "Trials by class" : "Trials";
+  const chart = new Chart("Raster", { limits: raster.window, label: "Time (s)" }, { limits: [nRows, 0], label, ticks }, { left: 28 + nameRoom(names) });
+  if (blocks.length <= 16) for (const [first] of blocks.slice(1)) chart.horizontal(first);
+  const pitch = (chart.bottom - chart.top) / nRows, length = Math.max(0.85 * pitch, 1.2).toFixed(2), paths = COLOURS.map(() => "");
+  for (const [row, column] of marksOf(raster)) {
+    const time = start + ((column + 0.5) / raster.steps) * (stop - start);
+    paths[classOfTrial[row % shown] % COLOURS.length] += `M${chart.x(time)} ${chart.y(row + 0.075)}v${length}`;
+  }
+  paths.forEach((d, i) => d && chart.path(d, COLOURS[i], { class: "spikes", "stroke-width": 1.2 }));
+  const keyed = isGroup && raster.classes?.length <= COLOURS.length && raster.classes.reduce((sum, name) => sum + 23 + textWidth(name), chart.left) <= WIDTH;
+  if (keyed) raster.classes.forEach((name, i) => chart.key(name, COLOURS[i]));
+  return chart.figure(
+    raster.n_units > raster.units.length && `The first ${raster.units.length} of ${whole(raster.n_units)} units.`,
+    `${counted(raster.spikes, "spike")} in ${counted(raster.trials, "trial")}.`,
+    shown < raster.trials && `${shown} evenly spaced trials are drawn.`,
+    raster.spike_share < 1 && `A random ${rounded(100 * raster.spike_share, 2)}% of their spikes are drawn.`,
+    raster.unobserved > 0 && `Left out: ${counted(raster.unobserved, "unobserved trial")}.`,
+    isGroup && raster.classes && !keyed && "Colours mark classes.",
+  );
+}
+
+// A parameter's values, evenly spaced whatever they are: grids are geometric, and hold 0 and ∞.
+function gridAxis(name, values) {
+  const levels = [...ascending(new Set(values))];
+  const names = levels.map((value) => (value === Infinity ? "∞" : rounded(value)));
+  const axis = { limits: [-0.5, levels.length - 0.5], label: axisLabel(name), ticks: namedTicks(names, 8) };
+  return { name, levels, axis, places: values.map((value) => levels.indexOf(value)) };
+}
+
+// The place of the row's best value of a parameter; the table holds it to fewer digits.
+const bestPlace = (row, { name, levels }) => {
+  const best = number(row[`best_${name}`] ?? row[name]);
+  return levels.findIndex((level) => level === best || Math.abs(level - best) <= 1e-6 + 1e-4 * level && level < Infinity);
+};
+
+function curveFigure(row, curves, grid) {
+  const order = [...grid.places.keys()].sort((a, b) => grid.places[a] - grid.places[b]), xs = order.map((i) => grid.places[i]);
+  const [bits, raw, low, high] = ["bits", "raw_bits", "chance_low", "chance_high"].map((name) => curves.has(name) && order.map((i) => curves.get(name)[i]));
+  const chart = new Chart("Curve", grid.axis, { limits: limits([bits, raw, low, high].flat()), label: quantity(row.method) });
+  const best = bestPlace(row, grid);
+  chart.horizontal(0);
+  if (low && high) chart.band(xs, low, high, PALE);
+  if (best >= 0 && xs.length > 1) chart.vertical(best, VERMILION);
+  if (raw) chart.line(xs, raw, GREY, { dashed: true });
+  if (bits) chart.line(xs, bits, BLUE);
+  if (bits) chart.key("corrected", BLUE);
+  if (raw) chart.key("plug-in", GREY);
+  if (low && high) chart.key("chance", "#E2E4E7");
+  if (best >= 0 && xs.length > 1) chart.key("best", VERMILION);
+  return chart.figure(low && high && "With shuffled labels, the plug-in curve stays within the chance band 95% of the time.");
+}
+
+function surfaceFigure(row, curves, across, up) {
+  const bits = curves.get("bits") ?? curves.get("raw_bits"), [low, high] = range([0, ...bits]);
+  const chart = new Chart("Surface", across.axis, up.axis, { right: 62 });
+  const banded = curves.has("chance_high") && curves.has("raw_bits");
+  bits.forEach((value, i) => {
+    if (!Number.isFinite(value)) return;
+    const x = across.places[i], y = up.places[i];
+    chart.box(x - 0.5, x + 0.5, y - 0.5, y + 0.5, shade((value - low) / (high - low || 1)), `${fixed(value)} ${measure(row.method)}`);
+    if (banded && curves.get("raw_bits")[i] <= curves.get("chance_high")[i]) chart.path(`M${chart.x(x) - 3} ${chart.y(y) - 3}l6 6m0 -6l-6 6`, "#888888");
+  });
+  const [x, y] = [bestPlace(row, across), bestPlace(row, up)], marked = x >= 0 && y >= 0;
+  if (marked) chart.path(`M${chart.x(x)} ${chart.y(y) - 7}l7 7l-7 7l-7 -7z`, "white", { fill: VERMILION });
+  chart.colourBar(low, high, quantity(row.method));
+  return chart.figure(marked && "The diamond marks the peak.", banded && "Crosses mark cells within the chance band.");
+}
+
+function parameterFigure(row, columns) {
+  const curves = new Map(Object.entries(columns).map(([name, values]) => [name, values.map(number)]));
+  const grids = [...curves].filter(([name]) => !/(bits|_low|_high)$/.test(name)).map((column) => gridAxis(...column));
+  const bits = curves.get("bits") ?? curves.get("raw_bits"), varied = grids.filter((grid) => grid.levels.length > 1);
+  if (!bits || !grids.length) return null;
+  if (varied.length > 1 && varied[0].levels.length * varied[1].levels.length === bits.length) return surfaceFigure(row, curves, ...varied);
+  return curveFigure(row, curves, varied[0] ?? grids[0]);
+}
+
+function confusionFigure({ classes, block, trials }) {
+  const n = classes.length, room = nameRoom(classes), ticks = namedTicks(classes, 12), slanted = (room + 4) * ticks.length > 290 - room;
+  const x = { limits: [-0.5, n - 0.5], label: "Assigned class", ticks }, y = { limits: [n - 0.5, -0.5], label: "True class", ticks };
+  const chart = new Chart("Confusion matrix", x, y, { left: 28 + room, right: 62, bottom: slanted ? 36 + 0.72 * room : 42, slanted });
+  const sums = classes.map((_, i) => trials.slice(i * n, (i + 1) * n).reduce((sum, count) => sum + count, 0));
+  const shares = trials.map((count, i) => count / (sums[Math.floor(i / n)] || 1)), top = range(shares)[1] || 1;
+  trials.forEach((count, i) => {
+    const actual = Math.floor(i / n), assigned = i % n, share = shares[i] / top;
+    chart.box(assigned - 0.5, assigned + 0.5, actual - 0.5, actual + 0.5, shade(share), `${classes[actual]} assigned to ${classes[assigned]}: ${count}`);
+    if (n <= 8) chart.text(chart.x(assigned), chart.y(actual) + 4, rounded(count, count < 100 ? 2 : 6), "middle", { fill: share > 0.65 ? "white" : "black", "font-size": 11 });
+  });
+  chart.colourBar(0, top, "Share of the true class");
+  return chart.figure("Trials at the peak; ties are shared.", block > 1 && `Each row and column sums up to ${block} neighbouring classes.`);
+}
+
+function nullFigure(row, { range: [low, high], counts }) {
+  const x = { limits: limits([low, high, row.bits]), label: quantity(row.method) };
+  const chart = histogram("Against shuffled labels", x, "Shuffles", low, (high - low) / counts.length, [[PALE, counts, "shuffled"]]);
+  if (Number.isFinite(row.bits)) {
+    chart.vertical(row.bits, BLUE);
+    chart.key("estimate", BLUE);
+  }
+  return chart.figure();
+}
+
+function unitOverTime(row) {
+  const { windows, xs, axis } = timeAxis(rows.filter((other) => other.identity === row.identity && other.method === row.method));
+  if (windows.length < 2) return null;
+  const [bits, lows, highs] = ["bits", "ci_low", "ci_high"].map((name) => windows.map(([one]) => number(one[name])));
+  const chart = new Chart("This unit over time", axis, { limits: limits([...bits, ...lows, ...highs]), label: quantity(row.method) });
+  const here = windows.findIndex(([one]) => one.window === row.window);
+  chart.horizontal(0);
+  chart.band(xs, lows, highs, COLOURS[5]);
+  if (here >= 0) chart.vertical(xs[here], VERMILION);
+  chart.line(xs, bits, BLUE);
+  chart.key("estimate", BLUE);
+  if (lows.some(Number.isFinite)) chart.key("interval", "#C4E5F7");
+  chart.key("this window", VERMILION);
+  return chart.figure();
+}
+
+function drawUnit(row) {
+  if (!row) return byId("unit").replaceChildren();
+  const raster = record("raster", row), result = record("result", row);
+  const title = [row.unit && `${row.n_units > 1 ? "Group" : "Unit"} ${row.unit}`, row.method, row.window && `${row.window} s`, row.file];
+  const interval = row.ci_low != null && ` (${row.confidence ? `${rounded(100 * row.confidence)}% ` : ""}interval ${fixed(row.ci_low)} to ${fixed(row.ci_high)})`;
+  const estimate = [row.bits != null && `${fixed(row.bits)} ${measure(row.method)}${interval || ""}`, row.p_value != null && `p = ${brief(row.p_value)}`, row.p_adjusted != null && `adjusted p = ${brief(row.p_adjusted)}`];
+  const cells = study.columns.filter(([name]) => row[name] != null && row[name] !== "").flatMap(([name]) => [html("dt", {}, name), html("dd", {}, String(row[name]))]);
+  const figures = [
+    raster && rasterFigure(raster),
+    result && parameterFigure(row, result.curves),
+    result?.confusion && confusionFigure(result.confusion),
+    result?.null && nullFigure(row, result.null),
+    row.unit && unitOverTime(row),
+  ];
+  const wasOpen = byId("unit").querySelector("details")?.open;
+  byId("unit").replaceChildren(
+    html("h3", {}, ...title.filter(Boolean).flatMap((part, i) => [i > 0 && " · ", html("bdi", {}, part)])),
+    html("p", {}, row.status && row.status !== "ok" && html("span", { class: row.status }, row.status), " ", estimate.filter(Boolean).join(", ")),
+    html("p", { class: "notes" }, row.notes),
+    html("div", { class: "figures" }, ...figures),
+    html("details", wasOpen ? { open: "" } : {}, html("summary", {}, "Every column of this row"), html("dl", {}, ...cells)),
+  );
+}
