@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
+import codecs
 import contextlib
 import csv
+import functools
 import io
-import itertools
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any
+from itertools import islice
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, BinaryIO
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,37 +21,42 @@ from ..arguments import Booleans, Floats, Integers
 from .headers import Roles
 from .identifiers import BLANK, Column, recode
 from .layout import SPACES, Layout, decimal_mark
-from .text import is_number, quoted, tidy
+from .text import is_number, load_text, quoted, tidy
 
 if TYPE_CHECKING:
     import pandas as pd
 
 _CELLS_PER_CHUNK = 2**19
 _MANY_VALUES = 256
+_WORD = 8
+_WIDEST_PACKED = 40
 
 
 @dataclass(frozen=True)
 class Source:
-    """A file's text, for pandas to parse and for messages to point into."""
+    """A file, for pandas to parse and for messages to point into."""
 
-    content: bytes
+    path: Path
     layout: Layout
 
-    def body(self) -> io.BytesIO:
-        """Open the text below the header, without copying it."""
-        stream = io.BytesIO(self.content)
-        for _ in range(self.layout.header_line):
-            stream.readline()
-        return stream
+    @contextlib.contextmanager
+    def body(self) -> Iterator[BinaryIO]:
+        """Open the bytes below the header."""
+        with self.path.open(encoding="utf-8", newline="") as text:
+            offset = sum(len(line.encode()) for line in islice(text, self.layout.header_line))
+        with self.path.open("rb") as stream:
+            if offset or stream.read(3) != codecs.BOM_UTF8:
+                stream.seek(offset)
+            yield stream
 
     def error(self, record: int, message: str) -> ValueError:
         """Return an error that names the line on which a record starts."""
-        lines_before = record
-        if b'"' in self.content:  # a quoted cell may span lines
-            stream = io.TextIOWrapper(self.body(), "utf-8")
+        lines_before = 0
+        with self.body() as body, io.TextIOWrapper(body, "utf-8", "replace") as stream:
+            # A quoted cell may span lines.
             reader = csv.reader(stream, delimiter=self.layout.separator, skipinitialspace=True)
             with contextlib.suppress(csv.Error):
-                for _ in itertools.islice(reader, record):
+                for _ in islice(reader, record):
                     lines_before = reader.line_num
         return ValueError(f"line {self.layout.header_line + 1 + lines_before}: {message}")
 
@@ -87,45 +95,97 @@ class Table:
             self,
             times=self.times[kept],
             time_is_na=self.time_is_na[kept],
-            columns={i: Column(c.codes[kept], c.values) for i, c in self.columns.items()},
+            columns={
+                i: Column(c.codes[kept], c.values).compacted() for i, c in self.columns.items()
+            },
             measurements={i: values[kept] for i, values in self.measurements.items()},
             records=kept if self.records is None else self.records[kept],
         )
 
 
-def parse_table(source: Source, roles: Roles) -> Table:
-    """Parse every row, leaving out only comments and rows with nothing in a column of `roles`."""
+def parse_table(source: Source, roles: Roles, *, exact: bool = False) -> Table:
+    """Parse every row, leaving out only comments and rows with nothing in a column of `roles`.
+
+    With `exact`, every further column is kept as text, and times are read to the last digit.
+    """
     layout = source.layout
-    decimal = decimal_mark(layout, roles.time)
+    further = (i for i in range(len(layout.names)) if i not in roles and not exact)
+    measured = [i for i in further if _is_measurement(layout, i)]
+    table = _parse(source, roles.time, measured, exact)
+    _refuse_swallowed_rows(table)
+    table = table.without(_empty_or_comment(table, roles))
+    _refuse_commented_spikes(table, roles)
+    _refuse_shifted_cells(table, roles.time)
+    return table
+
+
+def parse_cells(source: Source) -> Table:
+    """Parse every column as text, leaving out comments and empty rows."""
+    table = _parse(source, None, [], False)
+    first = table.columns[0]
+    comments = np.array([text.startswith("# ") for text in first.values], bool)
+    empty = np.all([column.codes == BLANK for column in table.columns.values()], axis=0)
+    table = table.without(empty | first.rows_with(comments))
+    _refuse_swallowed_rows(table)
+    _refuse_shifted_cells(table, None)
+    return table
+
+
+class _CellTooLongError(Exception):
+    """A cell may not have fitted the bytes that its column's first rows suggested."""
+
+
+def _parse(source: Source, time: int | None, measured: list[int], exact: bool) -> Table:
     # One column to spare: pandas can drop a row's surplus cells without a word.
-    width = len(layout.names) + 1
-    measured = [i for i in range(width) if i not in roles and _is_measurement(layout, i)]
-    coded = [i for i in range(width) if i != roles.time and i not in measured]
+    coded = [i for i in range(len(source.layout.names) + 1) if i != time and i not in measured]
+    try:
+        try:
+            dtypes = {i: _packed_type(source.layout, i) for i in coded}
+            return _parse_as(source, time, measured, dtypes, exact)
+        except _CellTooLongError:
+            return _parse_as(source, time, measured, dict.fromkeys(coded, "O"), exact)
+    except UnicodeDecodeError:
+        load_text(source.path)  # names the line
+        raise
+
+
+def _packed_type(layout: Layout, column: int) -> str:
+    """Ids held as bytes of fixed width are as quick as numbers, and 007 stays apart from 7."""
+    longest = max((len(cell.encode()) for cell in set(layout.sampled(column))), default=0)
+    width = (longest + 1) // _WORD * _WORD + _WORD
+    return f"S{width}" if width <= _WIDEST_PACKED else "O"
+
+
+def _parse_as(
+    source: Source, time: int | None, measured: list[int], dtypes: dict[int, str], exact: bool
+) -> Table:
+    decimal = "." if time is None else decimal_mark(source.layout, time)
     times, time_is_na = [], []
-    codes: dict[int, list[NDArray[Any]]] = {i: [] for i in coded}
-    texts: dict[int, dict[str, int]] = {i: {} for i in coded}
+    encoders = {i: _Encoder(dtype) for i, dtype in dtypes.items()}
     measurements: dict[int, list[NDArray[Any]]] = {i: [] for i in measured}
-    for chunk in _chunks(source, width, coded, decimal):
-        chunk_times, chunk_is_na = _times(chunk, roles.time, decimal, source)
+    for chunk in _chunks(source, dtypes, decimal, exact):
+        if time is None:
+            chunk_times, chunk_is_na = np.zeros(len(chunk)), np.zeros(len(chunk), bool)
+        else:
+            chunk_times, chunk_is_na = _times(chunk, time, decimal, source)
         times.append(chunk_times)
         time_is_na.append(chunk_is_na)
-        for i in coded:
-            codes[i].append(_encode(chunk[i], texts[i]))
+        for i, encoder in encoders.items():
+            encoder.add(chunk[i].to_numpy())
         for i in measured:
             measurements[i].append(chunk[i].to_numpy())
-    table = Table(
+    return Table(
         source,
         decimal,
         np.concatenate(times),
         np.concatenate(time_is_na),
-        {i: Column(np.concatenate(codes[i]), np.array(list(texts[i]), object)) for i in coded},
+        {
+            i: encoder.column()
+            for i, encoder in encoders.items()
+            if i < len(source.layout.names) or encoder.texts
+        },
         {i: np.concatenate(measurements[i]) for i in measured},
     )
-    _refuse_swallowed_rows(table)
-    table = table.without(_empty_or_comment(table, roles))
-    _refuse_commented_spikes(table, roles)
-    _refuse_shifted_cells(table, roles)
-    return table
 
 
 def _is_measurement(layout: Layout, column: int) -> bool:
@@ -135,29 +195,48 @@ def _is_measurement(layout: Layout, column: int) -> bool:
     return under_header and len(cells) > _MANY_VALUES and numeric
 
 
-def _chunks(source: Source, width: int, coded: list[int], decimal: str) -> Iterator[pd.DataFrame]:
+def _pads_quotes(source: Source) -> bool:
+    """Tell whether the file has both quotes and spaces; skipping spaces slows pandas down."""
+    quotes = spaces = False
+    with source.body() as stream:
+        while block := stream.read(2**18):
+            if b"\0" in block:
+                load_text(source.path)  # refuses it
+            quotes, spaces = quotes or b'"' in block, spaces or b" " in block
+    return quotes and spaces
+
+
+def _chunks(
+    source: Source, dtypes: dict[int, str], decimal: str, exact: bool
+) -> Iterator[pd.DataFrame]:
     import pandas as pd
 
     layout = source.layout
-    separator = r"\s+" if layout.separator == SPACES else layout.separator
-    blanks: dict[Any, list[str]] = {i: [""] for i in range(width) if i not in coded}
+    width = len(layout.names) + 1
+    blanks: dict[Any, list[str]] = {i: [""] for i in range(width) if i not in dtypes}
+    rounds_well = tuple(map(int, pd.__version__.split(".")[:2])) >= (3, 1)
+    extra: dict[str, Any] = {"float_precision": "round_trip"} if exact and not rounds_well else {}
     try:
-        with pd.read_csv(
-            source.body(),
-            sep=separator,
-            decimal=decimal,
-            engine="c",
-            header=None,
-            names=list(range(width)),
-            index_col=False,
-            dtype=dict.fromkeys(coded, object),  # "category" would read 007 as 7
-            keep_default_na=False,
-            na_values=blanks,
-            skip_blank_lines=False,
-            skipinitialspace=True,
-            low_memory=False,
-            chunksize=_CELLS_PER_CHUNK // width,
-        ) as reader:
+        with (
+            source.body() as body,
+            pd.read_csv(
+                body,
+                sep=r"\s+" if layout.separator == SPACES else layout.separator,
+                decimal=decimal,
+                engine="c",
+                header=None,
+                names=list(range(width)),
+                index_col=False,
+                dtype=dtypes,
+                keep_default_na=False,
+                na_values=blanks,
+                skip_blank_lines=False,
+                skipinitialspace=_pads_quotes(source),
+                low_memory=False,
+                chunksize=_CELLS_PER_CHUNK // width,
+                **extra,
+            ) as reader,
+        ):
             yield from reader
     except pd.errors.ParserError as error:
         if found := re.search(r"fields in line (\d+)", str(error)):
@@ -174,17 +253,55 @@ _TOO_MANY_CELLS = (
 _OPEN_QUOTE = "a quotation mark opens a cell and does not close it"
 
 
-def _encode(cells: pd.Series[Any], known: dict[str, int]) -> NDArray[Any]:
-    """Return the position of each cell's text in `known`, adding those that are new."""
-    import pandas as pd
+class _Encoder:
+    """Builds a `Column` from its cells, chunk by chunk."""
 
-    values = cells.to_numpy()
-    # Ids come in runs, and comparing neighbours is cheaper than hashing every cell.
-    starts = np.flatnonzero(np.append(True, values[1:] != values[:-1]))
-    codes, distinct = pd.factorize(values[starts])
-    texts = map(tidy, distinct.tolist())
-    new_codes = [known.setdefault(text, len(known)) if text else BLANK for text in texts]
-    return np.repeat(recode(codes, new_codes), np.diff(starts, append=len(values)))
+    def __init__(self, dtype: str) -> None:
+        self.texts: dict[str, int] = {}
+        self._dtype = dtype
+        self._code_of_cell: dict[str | bytes, int] = {}
+        self._chunks: list[NDArray[Any]] = []
+
+    def add(self, cells: NDArray[Any]) -> None:
+        cells = np.ascontiguousarray(cells, self._dtype)
+        words = (cells if self._dtype == "O" else cells.view(np.uint64)).reshape(len(cells), -1).T
+        # Ids come in runs, and comparing neighbours is cheaper than hashing every cell.
+        changes = np.ones(len(cells), bool)
+        changes[1:] = functools.reduce(np.logical_or, (word[1:] != word[:-1] for word in words))
+        if 2 * np.count_nonzero(changes) > len(cells):
+            self._chunks.append(self._codes(cells, words))
+        else:
+            starts = np.flatnonzero(changes)
+            codes = self._codes(cells[starts], words[:, starts])
+            self._chunks.append(np.repeat(codes, np.diff(starts, append=len(cells))))
+
+    def column(self) -> Column:
+        return Column(np.concatenate(self._chunks), np.array(list(self.texts), object))
+
+    def _codes(self, cells: NDArray[Any], words: NDArray[Any]) -> NDArray[Any]:
+        import pandas as pd
+
+        codes, distinct = pd.factorize(words[0], size_hint=_MANY_VALUES * 8)
+        if len(words) > 1:
+            for word in words[1:]:
+                codes, distinct = pd.factorize(codes * len(cells) + pd.factorize(word)[0])
+            found = np.empty(len(distinct), cells.dtype)
+            found[codes] = cells
+        else:
+            found = distinct.view(cells.dtype)
+        known = self._code_of_cell
+        return recode(codes, [known[c] if c in known else self._learn(c) for c in found.tolist()])
+
+    def _learn(self, cell: str | bytes) -> int:
+        if isinstance(cell, bytes) and len(cell) == np.dtype(self._dtype).itemsize:
+            raise _CellTooLongError
+        text = tidy(re.sub(r"\r\n?", "\n", _decoded(cell)))
+        self._code_of_cell[cell] = self.texts.setdefault(text, len(self.texts)) if text else BLANK
+        return self._code_of_cell[cell]
+
+
+def _decoded(cell: object) -> str:
+    return cell.decode(errors="ignore") if isinstance(cell, bytes) else str(cell)
 
 
 def _times(
@@ -203,7 +320,7 @@ def _times(
                 times[row] = float(plain)
             elif text == "NA":
                 is_na[row] = True
-            elif text and not str(chunk.iloc[row, 0]).startswith("# "):
+            elif text and not _decoded(chunk.iloc[row, 0]).lstrip().startswith("# "):
                 message = _why_not_a_time(text, source.layout.names[column], decimal)
                 raise source.error(chunk.index[row], message)
     if np.isinf(times).any():
@@ -269,12 +386,12 @@ def _refuse_commented_spikes(table: Table, roles: Roles) -> None:
         )
 
 
-def _refuse_shifted_cells(table: Table, roles: Roles) -> None:
+def _refuse_shifted_cells(table: Table, time: int | None) -> None:
     last = max(i for i, name in enumerate(table.names) if name)
     for position, column in table.columns.items():
-        if position > last and (column.codes != BLANK).any():
+        if position > last and column.values.size and (column.codes != BLANK).any():
             raise table.error((column.codes != BLANK).argmax(), _TOO_MANY_CELLS)
-    if table.source.layout.separator == SPACES and last != roles.time:
+    if table.source.layout.separator == SPACES and last != time:
         import pandas as pd
 
         if last in table.columns:

@@ -21,7 +21,7 @@ _EXACT_DIGITS = 15
 
 
 class Column(NamedTuple):
-    """Each row's position in `values`, or BLANK. Values are distinct."""
+    """Each row's position in `values`, or BLANK. Values are distinct, and in use."""
 
     codes: NDArray[Any]
     values: NDArray[Any]
@@ -33,6 +33,16 @@ class Column(NamedTuple):
     def rows_with(self, chosen: Booleans) -> Booleans:
         """Mark the rows whose value is marked in `chosen`."""
         return np.asarray(np.append(chosen, False)[self.codes])
+
+    def compacted(self) -> Column:
+        """Return the column with only the values that some row holds."""
+        used = np.zeros(len(self.values) + 1, bool)
+        used[self.codes] = True
+        return Column(recode(self.codes, np.cumsum(used[:-1]) - 1), self.values[used[:-1]])
+
+    def blanking(self, rows: Booleans) -> Column:
+        """Return the column with the marked rows blank."""
+        return Column(np.where(rows, BLANK, self.codes), self.values).compacted()
 
     def value_at(self, row: int) -> Any:
         """Return one row's value as a plain Python object."""
@@ -46,17 +56,18 @@ def recode(codes: NDArray[Any], new_codes: Sequence[int] | NDArray[Any]) -> NDAr
 
 
 def interpret(column: Column, decimal: str) -> Column:
-    """Return the values in use, typed, ascending if numeric and else as they first appear."""
+    """Return the values typed, ascending if numeric and else as they first appear."""
     import pandas as pd
 
-    used = pd.unique(column.codes)
-    used = used[used != BLANK]
-    values, numbers = _typed(column.values[used].tolist(), decimal)
-    order = np.arange(len(used)) if numbers is None else np.argsort(numbers, kind="stable")
+    values, numbers = _typed(column.values.tolist(), decimal)
+    order = np.arange(len(values)) if numbers is None else np.argsort(numbers, kind="stable")
     positions, distinct = pd.factorize(values[order])
     new_codes = np.full(len(column.values), BLANK)
-    new_codes[used[order]] = positions
-    return Column(recode(column.codes, new_codes), np.asarray(distinct))
+    new_codes[order] = positions
+    unchanged = np.array_equal(new_codes, np.arange(len(values)))
+    return Column(
+        column.codes if unchanged else recode(column.codes, new_codes), np.asarray(distinct)
+    )
 
 
 def _typed(texts: list[str], decimal: str) -> tuple[NDArray[Any], NDArray[Any] | None]:
@@ -79,3 +90,11 @@ def _typed(texts: list[str], decimal: str) -> tuple[NDArray[Any], NDArray[Any] |
         return as_text, numbers
     # NumPy's savetxt writes 3 as 3.000e+00.
     return numbers.astype(np.int64) if (numbers % 1 == 0).all() else numbers, numbers
+
+
+def with_blanks(column: Column) -> NDArray[Any]:
+    """Return each row's value, with NaN for a blank number and None for blank text."""
+    codes, values = column
+    if codes.min(initial=0) != BLANK:
+        return values.take(codes).astype(str if values.dtype == object else values.dtype)
+    return np.append(values, np.array([None if values.dtype == object else np.nan])).take(codes)

@@ -4,19 +4,21 @@ from __future__ import annotations
 
 import csv
 import re
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
+from statistics import median
 from typing import NamedTuple
 
 from .headers import role_of
-from .text import is_number, quoted, tidy
+from .text import MISSING, is_number, quoted, tidy
 
 MAX_COLUMNS = 1000
 MAX_TITLE_LINES = 200
 SPACES = " "
 
 _SEPARATORS = [",", "\t", ";", "|", SPACES]
-_HEAD_CHARACTERS = 2**17
+HEAD_CHARACTERS = 2**17
 _SAMPLE_ROWS = 2000
 _GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
 
@@ -30,7 +32,6 @@ class Layout:
 
     separator: str
     header_line: int
-    body_offset: int
     names: list[str]
     sample: list[list[str]]
 
@@ -43,18 +44,16 @@ class _Header(NamedTuple):
     row: int
     separator: str
     names: list[str]
-    known_names: int
-    time: int
+    known_names: int = 0
+    time: int = 0
 
 
 def find_layout(text: str) -> Layout:
     """Find the header below any title rows, and the separator that it uses."""
-    lines = text[:_HEAD_CHARACTERS].split("\n")
-    if len(text) > _HEAD_CHARACTERS:
-        lines.pop()
+    lines = first_lines(text)
     header = _find_header(lines)
     if header is None:
-        first = text[:_HEAD_CHARACTERS].strip().partition("\n")[0]
+        first = text[:HEAD_CHARACTERS].strip().partition("\n")[0]
         if not first:
             raise ValueError("the file is empty")
         raise ValueError(
@@ -62,18 +61,83 @@ def find_layout(text: str) -> Layout:
             f"starts with {quoted(first)}. It needs a row per spike, under a header such as "
             "trial,label,unit,time"
         )
+    layout = _layout_under(header, lines)
+    _refuse_rows_above(header, lines, layout.sample)
+    return layout
+
+
+def find_any_layout(text: str) -> Layout:
+    """Lay out a table whose column names are not known. Without a header they are blank."""
+    lines = first_lines(text)
+    headers = [_widest_header(lines[:MAX_TITLE_LINES], separator) for separator in _SEPARATORS]
+    best = max(filter(None, headers), key=_rank_by_width, default=None)
+    return _layout_under(best or _widest_header(lines, "\t", 1) or _Header(-1, "\t", []), lines)
+
+
+def _rank_by_width(header: _Header) -> tuple[bool, bool, int]:
+    return header.separator != SPACES, header.row >= 0, len(header.names)
+
+
+def _widest_header(lines: list[str], separator: str, fewest: int = 2) -> _Header | None:
+    """Return the fullest row of words above the numbers, if `separator` makes a table."""
+    rows = {i: _split(_uncommented(line), separator) for i, line in enumerate(lines)}
+    rows = {i: row for i, row in rows.items() if any(row)}
+    plain = [i for i in rows if not lines[i].startswith(("# ", "% "))]
+    widths = Counter(len(rows[i]) for i in reversed(plain)).most_common(1)
+    if not widths or (width := widths[0][0]) < fewest:
+        return None
+    numeric = {i for i in plain if any(map(_is_numeric, rows[i]))}
+    if separator == SPACES and not any(len(rows[i]) == width for i in numeric):
+        return None
+    filled = {i: sum(map(bool, row)) for i, row in rows.items()}
+    usual = median(filled[i] for i in plain)
+
+    def fits(i: int) -> bool:
+        if i not in plain:
+            return len(rows[i]) == width and ":" not in lines[i]
+        # R gives its row names no header, and some writers leave out a row's last blanks.
+        spare = len(rows[i]) - width
+        return spare == 0 or (lines[i].startswith('"') if spare == -1 else spare > 0 and real)
+
+    real = separator != SPACES
+    fitting = [i for i in rows if i not in numeric and filled[i] >= usual - 1 and fits(i)]
+    if not fitting or sum(i < fitting[0] for i in numeric) > len(numeric) / 2:
+        decimal_commas = separator == "," and re.search(r"[;\t]", lines[plain[0]])
+        headless = numeric and len(rows[plain[0]]) == width and not decimal_commas
+        return _Header(-1, separator, [""] * width) if headless else None
+    first_data = min((i for i in numeric if i > fitting[0]), default=fitting[0] + 1)
+    row = max(
+        (i for i in fitting if i < first_data),
+        key=lambda i: (
+            filled[i] - len(MISSING & set(rows[i])),
+            sum(bool(role_of(c)) for c in rows[i]),
+            i,
+        ),
+    )
+    return _Header(row, separator, rows[row])
+
+
+def first_lines(text: str) -> list[str]:
+    """Return the whole lines from which a layout is judged."""
+    lines = text[:HEAD_CHARACTERS].split("\n")
+    return lines[:-1] if len(text) > HEAD_CHARACTERS else lines
+
+
+def _uncommented(line: str) -> str:
+    return re.sub(r"^[#%]+ +(?=\w)|^#(?=\w)", "", line)
+
+
+def _layout_under(header: _Header, lines: list[str]) -> Layout:
     body = lines[header.row + 1 :][:_SAMPLE_ROWS]
     sample = [[] if line.startswith("# ") else _split(line, header.separator) for line in body]
     names = header.names
     if _has_row_names(header, body, sample):
         names = ["", *names]
-    _refuse_rows_above(header, lines, sample)
     width = max([len(names), *map(len, sample)])
     if width > MAX_COLUMNS:
         raise ValueError(f"there are {width:,} columns and the limit is {MAX_COLUMNS:,}")
-    offset = sum(len(line) + 1 for line in lines[: header.row + 1])
     names = names + [""] * (width - len(names))
-    return Layout(header.separator, header.row + 1, offset, names, sample)
+    return Layout(header.separator, header.row + 1, names, sample)
 
 
 def decimal_mark(layout: Layout, column: int) -> str:
@@ -120,7 +184,7 @@ def _rank(header: _Header) -> tuple[bool, int]:
 def _candidates(lines: list[str]) -> Iterator[_Header]:
     for index, line in enumerate(lines[:MAX_TITLE_LINES]):
         for separator in _SEPARATORS:
-            bare = re.sub(r"^[#%]+ +(?=\w)|^#(?=\w)", "", line)
+            bare = _uncommented(line)
             if separator == SPACES:
                 bare = re.sub(r" +(?=[(\[])", "", bare)
             names = _split(bare, separator)

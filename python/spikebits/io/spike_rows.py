@@ -15,7 +15,7 @@ from .delimited import Source, Table, parse_table
 from .grouping import first_disagreement, split_restarted, value_per_group
 from .headers import Roles, find_roles, resolve_time_unit, role_of
 from .identifiers import BLANK, Column, interpret
-from .layout import find_layout
+from .layout import HEAD_CHARACTERS, find_layout
 from .options import ReadOptions
 from .text import MAX_NAME_LENGTH, is_number, load_text, quoted
 
@@ -67,11 +67,15 @@ def read_spike_rows(path: Path, options: ReadOptions) -> Trials:
 
 
 def _open(path: Path) -> Source:
-    text = load_text(path)
+    text = load_text(path, characters=HEAD_CHARACTERS + 1)
     layout = find_layout(text)
-    if len(text) <= layout.body_offset:
+    if (
+        len(text) <= HEAD_CHARACTERS
+        and not any(map(any, layout.sample))
+        and not "".join(text.split("\n")[layout.header_line :])
+    ):
         raise ValueError(_NO_ROWS)
-    return Source(text.encode(), layout)
+    return Source(path, layout)
 
 
 def _single_group(table: Table) -> Column:
@@ -126,7 +130,7 @@ def _units(table: Table, roles: Roles) -> Column:
     column = table.columns[roles.unit]
     has_time = ~np.isnan(table.times)
     if "NA" in column.values and not (column.equals("NA") & has_time).any():
-        column = Column(np.where(column.equals("NA"), BLANK, column.codes), column.values)
+        column = column.blanking(column.equals("NA"))
     if (orphans := (column.codes == BLANK) & has_time).any():
         raise table.error(
             orphans.argmax(), "the spike has no unit; fill it in on every spike's row"

@@ -12,14 +12,16 @@ from ..runtime import TooLargeError, require_memory
 
 MAX_BYTES = 2 * 10**9
 MAX_NAME_LENGTH = 1000
+# How R, NumPy, MATLAB, BIDS and spreadsheets write a missing number.
+MISSING = frozenset(["NA", "nan", "NaN", "NAN", "n/a", "N/A", "#N/A", "<NA>", "None", "null"])
 _MEMORY_PER_BYTE = 6
 
 # Narrower than float(), which also takes "nan", "inf" and "1_000".
 _NUMBER = re.compile(r"[-+]?(\d+(\.\d*)?|\.\d+)([eE][-+]?\d+)?", re.ASCII)
 
 
-def load_text(path: Path, max_bytes: int = MAX_BYTES) -> str:
-    """Return a UTF-8 file's text, with any kind of line end as a line feed."""
+def load_text(path: Path, max_bytes: int = MAX_BYTES, characters: int = -1) -> str:
+    """Return a UTF-8 file's text, or its first `characters`, with line ends as line feeds."""
     if not path.is_file():
         raise ValueError("this is not a regular file")
     size = path.stat().st_size
@@ -30,8 +32,11 @@ def load_text(path: Path, max_bytes: int = MAX_BYTES) -> str:
         )
     require_memory(_MEMORY_PER_BYTE * size, "reading the file", "split it by unit")
     try:
-        text = path.read_text(encoding="utf-8-sig")
+        with path.open(encoding="utf-8-sig") as stream:
+            text = stream.read(characters)
     except UnicodeDecodeError as error:
+        if characters >= 0:
+            return load_text(path, max_bytes)  # for the line number
         line = error.object.count(b"\n", 0, error.start) + 1
         raise ValueError(
             f"line {line} is not UTF-8 text: the file is binary or in another encoding. "
