@@ -1,24 +1,13 @@
 """The speed of `binless_information` on one thread, beside STAToolkit's in textbook tables."""
 
-import time
-
 import numpy as np
-from harness import duration, poisson_trials, print_table, textbook
+from harness import cpu_seconds, duration, poisson_trials, print_table, textbook
 
 import spikebits as sb
 
 # STAToolkit's estimate of 10,000 trials of 10 spikes at dimension 2, in tables of 20 by 20 spikes.
 TOOLKIT_TABLES = 1_505_000
 QUICK = {"permutations": 0, "confidence": None}
-
-
-def cpu_seconds(call, repeats=9):
-    times = []
-    for _ in range(repeats):
-        start = time.process_time()
-        call()
-        times.append(time.process_time() - start)
-    return min(times)
 
 
 def regular_trials(n_trials, spikes):

@@ -21,14 +21,18 @@ def poisson_trials(n_trials, spikes, *, n_units=1, classes=8, seed=0):
     return sb.Trials(trains, np.arange(n_trials) % classes, window=(0, 1))
 
 
-def seconds(call, *, budget=2.0, most=30):
+def seconds(call, *, budget=2.0, most=30, clock=time.perf_counter):
     """The fastest of as many calls as fit in the budget."""
     times = []
     while len(times) < most and sum(times) < budget:
-        start = time.perf_counter()
+        start = clock()
         call()
-        times.append(time.perf_counter() - start)
+        times.append(clock() - start)
     return min(times)
+
+
+# For work on one thread, where other processes then disturb the figures less.
+cpu_seconds = functools.partial(seconds, clock=time.process_time, budget=1.0)
 
 
 @functools.cache

@@ -3,12 +3,11 @@
 pyinform's time for all pairs is that of a sample of the pairs, scaled up.
 """
 
-import time
 from functools import partial
 
 import numpy as np
 import pyinform
-from harness import duration, print_table
+from harness import cpu_seconds, duration, print_table
 
 import spikebits as sb
 
@@ -24,15 +23,6 @@ WORKLOADS = {
 }
 
 
-def cpu_seconds(call, repeats):
-    times = []
-    for _ in range(repeats):
-        start = time.process_time()
-        call()
-        times.append(time.process_time() - start)
-    return min(times)
-
-
 def compare(recording, history):
     options = {"target_history": history, "threads": 1, "progress": False}
     pair = partial(sb.transfer_entropy, recording[0], recording[1], **options)
@@ -45,10 +35,10 @@ def compare(recording, history):
     ours = [pair().raw_bits, *matrix().raw_bits[*np.transpose(SAMPLED_PAIRS)]]
     np.testing.assert_allclose(ours, [expected[0], *expected], rtol=0, atol=1e-11)
 
-    peer_times = [cpu_seconds(peer, 3) for peer in peers]
+    peer_times = [cpu_seconds(peer, most=3) for peer in peers]
     cases = [
-        (cpu_seconds(pair, 10), peer_times[0]),
-        (cpu_seconds(matrix, 2), np.mean(peer_times) * UNITS * (UNITS - 1)),
+        (cpu_seconds(pair, most=10), peer_times[0]),
+        (cpu_seconds(matrix, most=2), np.mean(peer_times) * UNITS * (UNITS - 1)),
     ]
     return [cell for own, peer in cases for cell in (duration(own), f"{peer / own:.1f}×")]
 

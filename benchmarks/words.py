@@ -1,22 +1,11 @@
 """Word counting beside its peers, and the information rate: 1e7 bins, one thread, CPU time."""
 
-import time
-
 import numpy as np
-from harness import duration, print_table
+from harness import cpu_seconds, duration, print_table
 
 import spikebits as sb
 
 BINS = 10**7
-
-
-def cpu_seconds(call, repeats=3):
-    times = []
-    for _ in range(repeats):
-        start = time.process_time()
-        call()
-        times.append(time.process_time() - start)
-    return min(times)
 
 
 def shift_and_unique(letters, length):
