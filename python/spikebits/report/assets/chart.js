@@ -90,7 +90,7 @@ class Chart {
 
   box(x0, x1, y0, y1, colour, tip) {
     const [left, right] = range([this.x(x0), this.x(x1)]), [top, bottom] = range([this.y(y0), this.y(y1)]);
-    this.add("rect", { x: left, y: top, width: right - left, height: bottom - top, fill: colour }, tip && svg("title", {}, tip));
+    this.add("rect", { x: left, y: top, width: right - left, height: bottom - top, fill: colour, "shape-rendering": "crispEdges" }, tip && svg("title", {}, tip));
   }
 
   vertical(x, colour) {

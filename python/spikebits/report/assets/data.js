@@ -24,7 +24,8 @@ const textOrder = new Intl.Collator("en", { numeric: true }).compare;
 for (const row of rows) {
   row.significant = number(row.p_adjusted) <= study.level;
   row.identity = JSON.stringify([row.file, row.unit]);
-  row.window = row.window_start == null ? "" : `${rounded(number(row.window_start), 9)} to ${rounded(number(row.window_stop), 9)}`;
+  const edges = [row.window_start, row.window_stop].map((time) => rounded(+number(time).toFixed(9), 12));
+  row.window = row.window_start == null ? "" : edges.join(" to ");
 }
 
 function grouped(items, key) {

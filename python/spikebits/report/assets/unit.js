@@ -23,12 +23,12 @@ function rasterFigure(raster) {
   const label = isGroup ? "Trials by unit" : raster.classes ? "Trials by class" : "Trials";
   const chart = new Chart("Raster", { limits: raster.window, label: "Time (s)" }, { limits: [nRows, 0], label, ticks }, { left: 28 + nameRoom(names) });
   if (blocks.length <= 16) for (const [first] of blocks.slice(1)) chart.horizontal(first);
-  const pitch = (chart.bottom - chart.top) / nRows, length = Math.max(0.85 * pitch, 1.2).toFixed(2), paths = COLOURS.map(() => "");
+  const pitch = (chart.bottom - chart.top) / nRows, length = Math.max(0.85 * pitch, 1.8).toFixed(2), paths = COLOURS.map(() => "");
   for (const [row, column] of marksOf(raster)) {
     const time = start + ((column + 0.5) / raster.steps) * (stop - start);
     paths[classOfTrial[row % shown] % COLOURS.length] += `M${chart.x(time)} ${chart.y(row + 0.075)}v${length}`;
   }
-  paths.forEach((d, i) => d && chart.path(d, COLOURS[i], { class: "spikes", "stroke-width": 1.2 }));
+  paths.forEach((d, i) => d && chart.path(d, COLOURS[i], { class: "spikes", "stroke-width": 1.3 }));
   const keyed = isGroup && raster.classes?.length <= COLOURS.length && raster.classes.reduce((sum, name) => sum + 23 + textWidth(name), chart.left) <= WIDTH;
   if (keyed) raster.classes.forEach((name, i) => chart.key(name, COLOURS[i]));
   return chart.figure(
@@ -119,7 +119,7 @@ function nullFigure(row, { range: [low, high], counts }) {
     chart.vertical(row.bits, BLUE);
     chart.key("estimate", BLUE);
   }
-  return chart.figure();
+  return chart.figure(row.estimator && row.estimator !== "auto" && `The shuffles use the default estimator, not ${row.estimator}.`);
 }
 
 function unitOverTime(row) {

@@ -1,0 +1,142 @@
+import io
+import math
+
+import numpy as np
+import pytest
+
+import spikebits as sb
+from spikebits.report import write_report
+from spikebits.report.records import raster_record, result_record
+
+NO_PANEL = {"raster": None, "result": None}
+TEXTS = [
+    "</script><b>x",
+    "<img src=x onerror=ran=1>",
+    "<!--<script>",
+    "{{ 7 * 7 }}",
+    "__proto__",
+    "神经元 עצב",
+    "a\u2028b\nc'\"&amp;",
+]
+
+
+def page(rows, panels=None, about=None):
+    file = io.BytesIO()
+    write_report(file, rows, iter(panels or [NO_PANEL] * len(rows)), about or {})
+    return file.getvalue()
+
+
+def row(unit, bits, p_adjusted=1.0, **more):
+    own = {"file": "a.nwb", "unit": unit, "method": "count", "status": "ok"}
+    return own | {"bits": bits, "p_adjusted": p_adjusted} | more
+
+
+@pytest.fixture
+def show(browser, tmp_path):
+    def show(*contents):
+        path = tmp_path / "report.html"
+        path.write_bytes(page(*contents))
+        browser.open(path)
+
+    yield show
+    assert browser.faults == []
+    assert len(browser.seen("Network.requestWillBeSent")) == 1
+
+
+def test_panels_are_streamed_and_equal_rasters_stored_once():
+    file, rasters = io.BytesIO(), ["first-raster", "second-raster", "first-raster"]
+
+    def panels():
+        for name in rasters:
+            yield {"raster": {"marks": name}, "result": None}
+            assert name.encode() in file.getvalue()
+
+    write_report(file, [row(1, 0.0)] * 3, panels(), {})
+    assert file.getvalue().count(b"first-raster") == 1
+    assert b'"raster":[0,1,0]' in file.getvalue()
+
+
+def test_panels_must_match_the_rows():
+    with pytest.raises(ValueError, match="shorter"):
+        page([row(1, 0.0)] * 2, [NO_PANEL])
+
+
+def test_a_file_name_that_is_not_unicode_is_still_written():
+    assert b"caf\\udce9" in page([row(1, 0.0, file="caf\udce9")], about={"inputs": "caf\udce9"})
+
+
+def test_the_overview_counts_survivors_and_failures(browser, show):
+    failed = {"file": "b.nwb", "unit": "", "status": "failed", "notes": "no units table"}
+    few = row(4, math.nan, math.nan, status="undersampled")
+    show([row(1, 0.5, 0.05), row(2, np.float32(0.25), 0.0500001), row(3, -0.1), few, failed])
+    assert browser.texts("#extent") == ["2 files · 4 units · 1 method"]
+    assert browser.texts(".summary p") == [
+        "1 of 3 units significant",
+        "Median 0.250 bits; 0.500 bits where significant",
+        "1 row undersampled",
+    ]
+    assert browser.texts(".notice li") == ["b.nwb: no units table"]
+    browser.click(".notice button")
+    assert browser.texts("td.column-file") == ["b.nwb"]
+
+
+def test_windows_give_a_time_course_and_count_each_unit_once(browser, show):
+    windows = [{"window_start": start, "window_stop": start + 1} for start in range(3)]
+    show([row(unit, 0.1, [0.01, 1][unit], **window) for unit in (0, 1) for window in windows])
+    assert browser.texts(".summary p")[0] == "1 of 2 units significant in at least one window"
+    assert {"Information over time", "This unit over time"} <= set(browser.texts("h4"))
+
+
+def test_sorting_filtering_and_choosing(browser, show):
+    big = 2**60 + 1
+    show([*(row(unit, unit / 100) for unit in range(25)), row(big, math.nan)])
+    assert browser.texts("td.column-unit") == [str(unit) for unit in range(24, 14, -1)]
+    browser.click("th:nth-child(4) button")
+    assert browser.texts("td.column-bits")[:2] == ["0.000", "0.010"]
+    browser.click("th:nth-child(2) button")
+    browser.click("tbody tr:nth-child(10)")
+    assert browser.texts("#unit h3") == ["Unit 9 · count · a.nwb"]
+    browser.press("ArrowDown")
+    assert browser.texts("tr:focus .column-unit") == ["10"]
+    browser.press("End")
+    assert browser.texts("[aria-selected=true] .column-unit") == [str(big)]
+    browser.click("#search")
+    browser.send("Input.insertText", text="23")
+    assert browser.texts("td.column-unit") == ["23"]
+
+
+def test_a_unit_is_drawn_from_its_own_spikes_and_result(browser, show):
+    trains = [[0.25], [0.5, 0.75]] * 4
+    trials = sb.Trials(trains, ["early", "late"] * 4, (0, 1))
+    result = sb.metric_information(trials, q=[0, 8, math.inf], permutations=19, rng=0)
+    show([result.to_row()], [{"raster": raster_record(trials), "result": result_record(result)}])
+    assert browser.texts("#unit h4") == ["Raster", "Curve", "Confusion matrix"]
+    early, late = browser.run(
+        "[...document.querySelectorAll('.spikes')].map(n => n.getAttribute('d').match(/M[^ ]+/g))"
+    )
+    assert (len(early), len(late)) == (4, 8)
+    quarter, half, three_quarters = (float(mark[1:]) for mark in (early[0], *late[:2]))
+    assert half - quarter == pytest.approx(three_quarters - half, abs=0.1)
+    assert browser.texts("#unit rect title")[:2] == [
+        "early assigned to early: 4",
+        "early assigned to late: 0",
+    ]
+
+
+def test_text_stays_text(browser, show):
+    labels = ["<img src=x>", "__proto__"] * 3
+    trials = sb.Trials([[0.1]] * 6, labels, (0, 1))
+    result = sb.metric_information(trials, q=[0, 8], permutations=0, rng=0)
+    panel = {"raster": raster_record(trials), "result": result_record(result)}
+    rows = [row(text, 0.0, file=text, notes=text, status="failed") for text in TEXTS]
+    show(rows, [panel] * len(rows), {text: text for text in TEXTS[:-1]})
+    for column in ("unit", "file", "notes"):
+        assert browser.texts(f"td.column-{column}") == TEXTS
+    assert browser.texts("#about dt") == browser.texts("#about dd") == TEXTS[:-1]
+    assert set(labels) <= set(browser.texts("#unit svg text"))
+    assert browser.texts("img, b") == []
+
+
+def test_a_study_without_rows_opens(browser, show):
+    show([])
+    assert browser.texts("#extent") == ["No results."]
