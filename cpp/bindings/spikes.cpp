@@ -3,7 +3,26 @@
 
 namespace spikebits::bindings {
 
+namespace {
+
+template <class Sample>
+py::tuple clusters_of(const Array<Sample>& samples, const Array<std::int32_t>& cluster,
+                      const Array<std::int64_t>& left_out, double rate, const py::object& job) {
+  require(samples.size() == cluster.size(), "each spike needs one cluster");
+  Array<double> sorted(samples.size());
+  Clusters found;
+  run(job, [&](const Execution& execution) {
+    found = group_clusters(view(samples), view(cluster), view(left_out), rate, mutable_view(sorted),
+                           execution);
+  });
+  return py::make_tuple(sorted, found.offsets, found.ids);
+}
+
+}  // namespace
+
 void bind_spikes(py::module_& module) {
+  module.def("group_clusters", clusters_of<std::int64_t>);
+  module.def("group_clusters", clusters_of<double>);
   module.def("group_spikes", [](const Array<double>& times, const Array<std::int64_t>& trains,
                                 py::ssize_t count, const py::object& job) {
     require(times.size() == trains.size() && count >= 0, "each spike needs one train");

@@ -52,4 +52,19 @@ void group_spikes(std::span<const double> times, std::span<const std::int64_t> t
                   std::span<double> sorted, std::span<std::int64_t> offsets,
                   const Execution& execution);
 
+inline constexpr std::size_t kMaxClusters = 1 << 24;
+
+// The clusters that have spikes, and where each one's train starts.
+struct Clusters {
+  std::vector<std::int64_t> ids;
+  std::vector<std::int64_t> offsets{0};
+};
+
+// Sorts a spike sorter's output by cluster, then by time, into `sorted`, in seconds. Spikes of
+// negative and `left_out` clusters go past the last offset.
+template <class Sample>
+Clusters group_clusters(std::span<const Sample> samples, std::span<const std::int32_t> cluster,
+                        std::span<const std::int64_t> left_out, double rate,
+                        std::span<double> sorted, const Execution& execution);
+
 }  // namespace spikebits

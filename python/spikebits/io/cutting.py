@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import dataclasses
 from pathlib import Path
 from typing import Any
 
@@ -12,11 +11,14 @@ from numpy.typing import NDArray
 from ..arguments import Booleans, Floats, Integers, Window
 from ..trials import Trials
 from ..trials.conversion import Columns, as_columns, take_rows
-from .coverage import SLACK, covered, touched
+from ..trials.coverage import SLACK, covered, merged, without
 from .event_times import EventTimes
 from .options import ReadOptions
 from .recording import Recording
 from .table_columns import column, has_value, matching
+
+_NEGLIGIBLE = 0.01
+_SURELY_SOME_SPIKES = 50
 
 
 def finish(recording: Recording, options: ReadOptions) -> Trials:
@@ -81,17 +83,19 @@ def _rows_for(events: Columns, own: Columns, n_trials: int) -> Columns:
     return events
 
 
-def _with_chosen_units(recording: Recording, options: ReadOptions) -> Recording:
+def _chosen_units(recording: Recording, options: ReadOptions) -> Trials:
+    """Return the spikes of the units asked for, with the time in which each was observed."""
+    trials = recording.trials
+    if recording.intervals is not None or recording.invalid is not None:
+        invalid = np.empty((0, 2)) if recording.invalid is None else recording.invalid
+        stated = [None] * trials.n_units if recording.intervals is None else recording.intervals
+        by_id = zip(trials.unit_ids.tolist(), stated, strict=True)
+        trials = trials.with_details(intervals={id_: without(rows, invalid) for id_, rows in by_id})
     if not options.unit_where:
-        return recording
-    trials, intervals = recording.trials, recording.intervals
+        return trials
     table = {"unit": trials.unit_ids} | trials.unit_columns
     keep = matching(table, options.unit_where, trials.n_units, "unit")
-    return dataclasses.replace(
-        recording,
-        trials=trials.select(trials.unit_ids[keep]),
-        intervals=intervals and [intervals[unit] for unit in np.flatnonzero(keep)],
-    )
+    return trials.select(trials.unit_ids[keep])
 
 
 def _chosen_rows(
@@ -133,10 +137,39 @@ def _cut(recording: Recording, table: Columns, options: ReadOptions) -> Trials:
     if window is None:
         window = _default_window(events, onsets, rows)
         notes.append(f"no window was given, so it is the shortest trial, 0 to {window[1]:g} s")
-    recording = _with_chosen_units(recording, options)
-    cut = recording.trials.align(onsets[rows], window, labels, trial_table=take_rows(table, rows))
-    observed = cut.observed & _observed(recording, onsets[rows], window)
+    units = _chosen_units(recording, options)
+    cut = units.align(onsets[rows], window, labels, trial_table=take_rows(table, rows))
+    observed = cut.observed
+    if recording.intervals is None:
+        whole = _within_stored_trials(spikes, events, onsets, rows, window)
+        observed = observed & whole[:, None]
+        notes += ["the file holds no spikes between its trials"] * (not whole.all())
     return cut.with_details(observed=_some_observed(observed, window), notes=notes)
+
+
+def _within_stored_trials(
+    spikes: Floats, events: EventTimes, onsets: Floats, rows: Integers, window: Window
+) -> Booleans:
+    """Mark the windows that are whole, in a file that kept spikes only during its trials.
+
+    Windows that such a file cuts short by different amounts would give their length away.
+    """
+    everywhere = np.ones(len(rows), bool)
+    if events.start is None or events.stop is None:
+        return everywhere
+    bounds = np.column_stack([events.seconds(events.start), events.seconds(events.stop)])
+    stored = merged(bounds)
+    whole = covered(stored, onsets[rows] + window[0], onsets[rows] + window[1])
+    if whole.all() or len(stored) < 2 or not np.isfinite(bounds[rows]).all():
+        return everywhere
+    shares = np.ptp(np.clip(bounds[rows] - onsets[rows, None], *window), axis=1)
+    if np.ptp(shares) < _NEGLIGIBLE * (window[1] - window[0]):
+        return everywhere
+    edges = (stored + np.array([-SLACK, SLACK])).ravel()
+    counts = np.bincount(np.searchsorted(edges, spikes), minlength=edges.size + 1)[1:-1]
+    lengths = np.diff(edges)
+    expected = counts[::2].sum() * lengths[1::2].sum() / lengths[::2].sum()
+    return whole if expected > _SURELY_SOME_SPIKES and not counts[1::2].any() else everywhere
 
 
 def _default_window(events: EventTimes, onsets: Floats, rows: Integers) -> Window:
@@ -147,17 +180,6 @@ def _default_window(events: EventTimes, onsets: Floats, rows: Integers) -> Windo
     if not (lengths > 0).any():
         raise ValueError("the trials have no stop times; give window= (--window START STOP)")
     return 0.0, float(lengths[lengths > 0].min())
-
-
-def _observed(recording: Recording, onsets: Floats, window: Window) -> Booleans:
-    starts, stops = onsets + window[0], onsets + window[1]
-    observed = np.ones((len(onsets), recording.trials.n_units), bool)
-    for unit, intervals in enumerate(recording.intervals or ()):
-        if intervals is not None:
-            observed[:, unit] = covered(intervals, starts, stops)
-    if recording.invalid is not None:
-        observed[touched(recording.invalid, starts, stops)] = False
-    return observed
 
 
 def _some_observed(observed: Booleans, window: Window) -> Booleans:
@@ -171,8 +193,7 @@ def _some_observed(observed: Booleans, window: Window) -> Booleans:
 
 def _trim(recording: Recording, table: Columns, options: ReadOptions) -> Trials:
     """Filter, label, shift and shorten trials that are cut already."""
-    recording = _with_chosen_units(recording, options)
-    trials, window = recording.trials, options.window
+    trials, window = _chosen_units(recording, options), options.window
     onsets = np.zeros(len(trials))
     if options.align is not None:
         events = EventTimes.on_clock(
@@ -186,11 +207,7 @@ def _trim(recording: Recording, table: Columns, options: ReadOptions) -> Trials:
         trials = trials.select(trials=rows)
     trials = trials.with_labels(labels).with_details(notes=notes)
     if recording.durations is None and options.align is None:
-        if window is None:
-            return trials
-        observed = trials.observed & _observed(recording, onsets[rows], window)
-        trials = trials.with_details(observed=_some_observed(observed, window))
-        return trials.select(window=window)
+        return trials if window is None else trials.select(window=window)
 
     first, last = trials.window
     ends = last if recording.durations is None else np.asarray(recording.durations)[rows]

@@ -15,7 +15,9 @@ from ..runtime import TooLargeError
 from ..trials import Trials
 from ..trials.time_units import TimeUnit, as_window
 from .cutting import finish
+from .nwb import read_nwb
 from .options import ReadOptions
+from .phy import is_phy_folder, read_phy
 from .recording import Recording
 from .spike_rows import read_spike_rows
 from .statoolkit import read_statoolkit
@@ -27,12 +29,13 @@ READERS: dict[str, Reader] = {
     ".csv": read_spike_rows,
     ".tsv": read_spike_rows,
     ".txt": read_spike_rows,
+    ".nwb": read_nwb,
     ".stam": read_statoolkit,
     ".stad": read_statoolkit,
 }
 
 # The first whose test accepts the folder reads it.
-FOLDER_READERS: list[tuple[Callable[[Path], bool], Reader]] = []
+FOLDER_READERS: list[tuple[Callable[[Path], bool], Reader]] = [(is_phy_folder, read_phy)]
 
 
 def read(

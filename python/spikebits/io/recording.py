@@ -32,7 +32,9 @@ class Recording:
     tick : str or float, optional
         The unit of the file's spike times, if it states one. Events may be in it too.
     contents : tuple of str
-        Lines for `inspect` about what else the file holds, such as other tables.
+        Lines for `inspect` about what else the file holds, such as its sample rate.
+    tables : tuple of str
+        The values that ``table=`` can take.
     """
 
     trials: Trials
@@ -42,3 +44,4 @@ class Recording:
     invalid: Floats | None = None
     tick: TimeUnit = None
     contents: tuple[str, ...] = ()
+    tables: tuple[str, ...] = ()

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import copy
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
+from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
@@ -23,6 +24,7 @@ from .conversion import (
     listed,
     take_rows,
 )
+from .coverage import covered
 from .time_units import (
     MAX_SECONDS,
     TimeUnit,
@@ -77,6 +79,8 @@ class Trials:
     >>> trials[0]
     array([0.1, 0.3])
     """
+
+    _intervals: Mapping[Any, Floats] = MappingProxyType({})
 
     def __init__(
         self,
@@ -143,17 +147,31 @@ class Trials:
         seconds = to_seconds(times, "times", ticks_per_second(time_unit))
         if seconds.ndim != 1:
             raise ValueError(f"times must be flat, but has shape {seconds.shape}")
-        units = _positions(unit, "unit", n_units, len(seconds))
-        train = _positions(trial, "trial", n_trials, len(seconds)) * n_units + units
+        train = units = _positions(unit, "unit", n_units, len(seconds))
+        trial = _positions(trial, "trial", n_trials, len(seconds))
+        if n_trials > 1:
+            train = trial * n_units
+            train += units
         self = cls.__new__(cls)
         shape = (n_trials, n_units)
         self._describe(shape, labels, window, unit_ids, observed, trial_table, unit_table)
         self._notes = tuple(listed(notes))
-        self._check_finite(seconds, train)
+        extremes = self._check_finite(seconds, train)
         if time_unit is None:
             busiest = np.bincount(units, minlength=1).max()
-            check_times_are_seconds(seconds, busiest, n_trials, self._window)
+            check_times_are_seconds(extremes, busiest, n_trials, self._window)
         self._store(seconds, train)
+        return self
+
+    @classmethod
+    def _from_sorted(cls, times: Floats, offsets: Integers, **details: Any) -> Trials:
+        """Adopt a continuous recording whose seconds are in order already, without a copy."""
+        units = np.flatnonzero(np.diff(offsets))
+        ends = times[np.r_[offsets[units], offsets[units + 1] - 1]]
+        self = cls.from_spikes(
+            ends, 0, np.tile(units, 2), n_trials=1, n_units=len(offsets) - 1, **details
+        )
+        self._times, self._offsets = frozen(times), frozen(offsets)
         return self
 
     def _describe(
@@ -179,8 +197,10 @@ class Trials:
         self._trial_columns = as_columns(trial_table, n_trials, "trial_table")
         self._unit_columns = as_columns(unit_table, n_units, "unit_table")
 
-    def _check_finite(self, times: Floats, train: Integers) -> None:
-        if times.size and not (times.min() >= -MAX_SECONDS and times.max() <= MAX_SECONDS):
+    def _check_finite(self, times: Floats, train: Integers) -> Floats:
+        """Return the earliest and latest times, if there are any."""
+        extremes = np.array([times.min(), times.max()]) if times.size else times
+        if not (abs(extremes) <= MAX_SECONDS).all():
             spike = np.argmin(abs(times) <= MAX_SECONDS)
             trial, unit = divmod(train[spike], self.n_units)
             time = "NaN" if math.isnan(times[spike]) else f"{times[spike]:g}"
@@ -188,6 +208,7 @@ class Trials:
                 f"trial {trial}, unit {self._unit_ids[unit]} has a spike time of {time}; times "
                 f"must be finite and within {MAX_SECONDS:g} s. A silent trial is an empty train"
             )
+        return extremes
 
     def _may_mistake_unit(self, times: Floats) -> bool:
         """Bare trains are just numbers, and a window that spans the spikes vouches for them."""
@@ -197,17 +218,19 @@ class Trials:
         return bool(np.count_nonzero((times >= start) & (times < stop)) < times.size / 2)
 
     def _store(self, times: Floats, train: Integers) -> None:
-        if self._window is None:
-            # With no spike past 0 there is no time scale, and any window will do.
-            stop = math.nextafter(times.max(), math.inf) if times.any() else 1.0
-            self._extent = (float(times.min(initial=0)), stop)
-        else:
+        if self._window is not None:
             self._extent = self._window
             inside = (times >= self._window[0]) & (times < self._window[1])
             if not inside.all():
                 times, train = times[inside], train[inside]
         times, offsets = _core.group_spikes(times, train, self._observed.size, Job())
         self._times, self._offsets = frozen(times), frozen(offsets)
+        if self._window is None:
+            filled = np.flatnonzero(np.diff(offsets))
+            ends = times[np.r_[offsets[filled], offsets[filled + 1] - 1]]
+            # With no spike past 0 there is no time scale, and any window will do.
+            stop = math.nextafter(ends.max(), math.inf) if ends.any() else 1.0
+            self._extent = (float(ends.min(initial=0)), stop)
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         # Unpickled arrays are writable again.
@@ -416,7 +439,16 @@ class Trials:
         if window is not None:
             chosen._window = self._window_within(window)
             chosen._store(chosen._times, chosen.train_of_spike())
+            if self._intervals and len(chosen) == 1:
+                chosen._observed = frozen(chosen._observed_during(*np.c_[[*chosen._window]]))
         return chosen
+
+    def _observed_during(self, starts: Floats, stops: Floats) -> Booleans:
+        observed = np.repeat(self._observed, len(starts), axis=0)
+        for position, unit in enumerate(self._unit_ids.tolist()):
+            if unit in self._intervals:
+                observed[:, position] &= covered(self._intervals[unit], starts, stops)
+        return observed
 
     def _find_units(self, units: ArrayLike) -> Integers:
         wanted = listed(units)
@@ -479,8 +511,19 @@ class Trials:
         observed: ArrayLike | None = None,
         trial_table: Any = None,
         notes: Iterable[str] = (),
+        intervals: Mapping[Any, ArrayLike] | None = None,
     ) -> Trials:
-        """Return the same spikes with another `observed` or `trial_table`, or further notes.
+        """Return the same spikes with other details.
+
+        Parameters
+        ----------
+        observed, trial_table
+            As for `Trials`.
+        notes : sequence of str, optional
+            Added to those there are.
+        intervals : dict, optional
+            For a continuous recording: by unit id, rows of ``(start, stop)`` seconds in
+            which the unit was observed. `align` marks other windows as not observed.
 
         Examples
         --------
@@ -499,6 +542,11 @@ class Trials:
             self._unit_columns,
         )
         changed._notes = (*self._notes, *listed(notes))
+        if intervals is not None:
+            changed._intervals = {
+                unit: np.array(to_seconds(rows, "intervals")).reshape(-1, 2)
+                for unit, rows in intervals.items()
+            }
         return changed
 
     def with_spikes(self, times: ArrayLike, train: ArrayLike) -> Trials:
@@ -536,7 +584,7 @@ class Trials:
         """Cut a continuous recording, which is a single trial, into a trial per event.
 
         Windows may overlap. A trial that reaches outside the recording's own stated
-        window is marked as not observed.
+        window, or a unit's observation intervals, is marked as not observed.
 
         Parameters
         ----------
@@ -576,10 +624,10 @@ class Trials:
         times = self._times[concatenated_ranges(first.ravel(), lengths.ravel())]
         times -= np.repeat(onsets, lengths.sum(1))
 
-        observed = np.broadcast_to(self._observed, lengths.shape)
+        observed = self._observed_during(edges[0], edges[1])
         if self._window is not None:
-            covered = (edges[0] + slack >= self._window[0]) & (edges[1] - slack <= self._window[1])
-            observed = observed & covered[:, None]
+            inside = (edges[0] + slack >= self._window[0]) & (edges[1] - slack <= self._window[1])
+            observed &= inside[:, None]
         cut = Trials.__new__(Trials)
         cut._describe(
             lengths.shape, labels, window, self._unit_ids, observed, trial_table, self._unit_columns

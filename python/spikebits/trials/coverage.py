@@ -21,18 +21,20 @@ def merged(intervals: Floats) -> Floats:
     return np.column_stack([rows[np.r_[True, gap], 0], reach[np.r_[gap, True]]])
 
 
-def observed_until(intervals: Floats, times: Floats) -> Floats:
-    """Return the end of the last stretch of observation to begin by each time."""
-    rows = merged(intervals)
-    ends = np.r_[-np.inf, rows[:, 1]]
-    return np.asarray(ends[np.searchsorted(rows[:, 0], times + SLACK, "right")])
-
-
 def covered(intervals: Floats, starts: Floats, stops: Floats) -> Booleans:
     """Mark the windows that lie wholly within the intervals."""
-    return observed_until(intervals, starts) >= stops - SLACK
+    rows = merged(intervals)
+    ends = np.r_[-np.inf, rows[:, 1]]
+    return np.asarray(ends[np.searchsorted(rows[:, 0], starts + SLACK, "right")] >= stops - SLACK)
 
 
-def touched(intervals: Floats, starts: Floats, stops: Floats) -> Booleans:
-    """Mark the windows that overlap any of the intervals."""
-    return observed_until(intervals, stops - 2 * SLACK) > starts + SLACK
+def without(intervals: Floats | None, gaps: Floats) -> Floats:
+    """Return the intervals, or all time for None, less the gaps."""
+    rows = np.array([[-np.inf, np.inf]]) if intervals is None else merged(intervals)
+    unobserved = merged(np.concatenate([_complement(rows), gaps]))
+    return _complement(unobserved)
+
+
+def _complement(rows: Floats) -> Floats:
+    others = np.r_[-np.inf, rows.ravel(), np.inf].reshape(-1, 2)
+    return np.asarray(others[others[:, 0] < others[:, 1]])

@@ -1,0 +1,71 @@
+"""The tables of an open NWB file, as plain arrays."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from ..arguments import Floats, Integers
+from ..runtime import require_memory
+from ..trials.conversion import Columns
+from .table_columns import some
+
+
+def tables_by_path(source: Any) -> dict[str, Any]:
+    """Return every table of the file, wherever it is stored. No data are loaded."""
+    from hdmf.common import DynamicTable
+
+    tables = (item for item in source.read().objects.values() if isinstance(item, DynamicTable))
+    found = {source.manager.get_builder(t).path.removeprefix("root/"): t for t in tables}
+    return dict(sorted(found.items()))
+
+
+def find_table(tables: dict[str, Any], name: str, what: str) -> Any:
+    """Return a table by its path, or by the end of it."""
+    name = name.strip("/")
+    exact = [path for path in (name, f"intervals/{name}") if path in tables]
+    found = exact[:1] or [path for path in tables if path.endswith(f"/{name}")]
+    if len(found) != 1:
+        problem = f"more than one {what} is" if found else f"no {what} is"
+        choices = [path.removeprefix("intervals/") for path in found or tables]
+        raise ValueError(f"{problem} named {name!r}; there are {some(choices) or 'none'}")
+    if not len(tables[found[0]]):
+        raise ValueError(f"the {what} {name!r} has no rows")
+    return tables[found[0]]
+
+
+def scalar_columns(table: Any) -> Columns:
+    """Return the columns with one number or string in each row; others are not loaded."""
+    from hdmf.common import DynamicTableRegion, VectorIndex
+
+    columns = {}
+    for name in table.colnames:
+        column = table[name]
+        if isinstance(column, VectorIndex | DynamicTableRegion) or name == "spike_times":
+            continue
+        if getattr(column.data, "shape", None) not in ((len(table),), (len(table), 1)):
+            continue
+        values = np.asarray(column[:]).ravel()
+        if values.dtype.kind in "biuf":
+            columns[name] = values
+        elif all(isinstance(value, str | bytes) for value in values):
+            columns[name] = np.array(
+                [v.decode(errors="replace") if isinstance(v, bytes) else v for v in values]
+            )
+    return columns
+
+
+def ragged_column(table: Any, name: str) -> tuple[Floats, Integers]:
+    """Return the numbers of a column end to end, and where each row's start."""
+    column = table[name]
+    data = getattr(column, "target", column).data
+    require_memory(32 * int(np.prod(data.shape)), f"the column {name}", "split the recording")
+    values = np.asarray(data[:], float)
+    if not hasattr(column, "target"):  # rows of equal length need no index
+        values = values.reshape(len(table), -1, *[2] * (name == "obs_intervals"))
+        return np.concatenate(values), np.arange(len(table) + 1) * values.shape[1]
+    offsets = np.r_[0, np.asarray(column.data[:], np.int64)]
+    if (np.diff(offsets) < 0).any() or offsets[-1] != len(values):
+        raise ValueError(f"the index of {name} does not match its {len(values):,} entries")
+    return values, offsets

@@ -1,0 +1,139 @@
+"""Folders written by Kilosort and curated in phy."""
+
+from __future__ import annotations
+
+import ast
+import math
+import re
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .. import _core
+from ..runtime import Job, require_memory
+from ..trials import Trials
+from ..trials.time_units import TimeUnit, ticks_per_second
+from .options import ReadOptions
+from .phy_tables import columns_for, noise_clusters, read_cluster_tables
+from .recording import Recording
+
+# Calibrated rates differ from the nominal one by less than this.
+_RATE_TOLERANCE = 1e-3
+_MAX_PARAMS_BYTES = 2**20
+
+
+def is_phy_folder(folder: Path) -> bool:
+    """Tell whether a folder holds a spike sorter's output."""
+    return (folder / "spike_times.npy").is_file()
+
+
+def read_phy(folder: Path, options: ReadOptions) -> Recording:
+    """Read every cluster that has spikes as a unit of one continuous recording."""
+    samples, clusters = _array(folder / "spike_times.npy", "iuf"), _clusters(folder)
+    if len(samples) != len(clusters):
+        raise ValueError(
+            f"there are {len(samples):,} spike times but {len(clusters):,} spike clusters"
+        )
+    require_memory(8 * len(samples), "the spikes", "split the recording")
+    if samples.dtype.kind == "f":
+        samples = np.require(samples, np.float64, ["C", "A"])
+    elif samples.dtype == np.uint64:
+        samples = samples.view(np.int64)
+    else:
+        samples = np.require(samples, np.int64, ["C", "A"])
+    rate = _rate(folder, samples, options.time_unit)
+
+    tables = read_cluster_tables(folder)
+    noise = [] if options.keep_noise else noise_clusters(tables)
+    times, offsets, ids = _core.group_clusters(
+        samples, clusters, np.array(noise, np.int64), rate, Job()
+    )
+    if not ids:
+        advice = "; keep_noise=True (--keep-noise) keeps those labelled noise" * bool(noise)
+        raise ValueError(f"no cluster has a spike{advice}")
+    lost = len(times) - offsets[-1]
+    notes = [f"{lost:,} spikes of noise clusters, or of none, left out"] * bool(lost)
+    trials = Trials._from_sorted(
+        times[: offsets[-1]],
+        np.array(offsets),
+        unit_ids=ids,
+        unit_table=columns_for(tables, ids),
+        time_unit="s",
+    )
+    return Recording(trials, tick=1 / rate, contents=(f"Sample rate: {rate:g} Hz", *notes))
+
+
+def _array(file: Path, kinds: str) -> NDArray[Any]:
+    """Map a file with a number per spike."""
+    try:
+        array = np.lib.format.open_memmap(file, "r")
+    except Exception as error:  # a damaged header fails in many ways
+        raise ValueError(f"{file.name} is not a whole NumPy array of numbers: {error}") from None
+    if array.dtype.kind not in kinds or array.size not in array.shape:
+        raise ValueError(
+            f"{file.name} must hold one number per spike, not {array.dtype} of shape {array.shape}"
+        )
+    return np.asarray(array).ravel()
+
+
+def _clusters(folder: Path) -> NDArray[np.int32]:
+    # Until phy has opened the folder, some versions of Kilosort have written only templates.
+    files = [folder / "spike_clusters.npy", folder / "spike_templates.npy"]
+    file = next(filter(Path.is_file, files), None)
+    if file is None:
+        raise ValueError("there is neither spike_clusters.npy nor spike_templates.npy")
+    stored = _array(file, "iuf")
+    if stored.dtype == np.int32:
+        return stored
+    with np.errstate(invalid="ignore"):
+        clusters = stored.astype(np.int32)
+    if not np.array_equal(clusters, stored):
+        raise ValueError(f"{file.name} must hold whole numbers below 16,777,216")
+    return clusters
+
+
+def _rate(folder: Path, samples: NDArray[Any], time_unit: TimeUnit) -> float:
+    asked = None if time_unit is None else ticks_per_second(time_unit)
+    if samples.dtype.kind == "f" and (np.trunc(samples) < samples).any():
+        if asked is None:
+            raise ValueError(
+                "spike_times.npy holds fractions, which may be seconds or samples; say which, "
+                "with time_unit='s' or time_unit=1/rate (--time-unit)"
+            )
+        return asked
+    stated = _stated_rate(folder / "params.py")
+    if stated is None:
+        if asked is None:
+            raise ValueError(
+                "the sample rate is unknown, as no params.py gives a number for sample_rate; "
+                "state the length of a sample, as time_unit=1/30000 (--time-unit 1/30000) "
+                "for 30 kHz"
+            )
+        return asked
+    if asked is not None and not math.isclose(asked, stated, rel_tol=_RATE_TOLERANCE):
+        raise ValueError(
+            f"params.py gives a sample rate of {stated:g} Hz, but time_unit means {asked:g} Hz"
+        )
+    return stated
+
+
+def _stated_rate(params: Path) -> float | None:
+    if not params.is_file():
+        return None
+    if params.stat().st_size > _MAX_PARAMS_BYTES:
+        raise ValueError("params.py is larger than 1 MB")
+    # One line is parsed, since a Windows path in another is often not valid Python.
+    text = params.read_text("utf-8-sig", "replace")
+    lines = re.findall(r"^sample_rate\s*=[ \t]*(.{1,200})", text, re.MULTILINE)
+    try:
+        value = ast.parse(lines[-1]).body[0].value  # type: ignore[attr-defined]
+        if isinstance(value, ast.Call) and re.fullmatch(
+            r"(np\.|numpy\.)?(float|int)\d*", ast.unparse(value.func)
+        ):
+            value = value.args[0]
+        rate = float(ast.literal_eval(value))
+    except (AttributeError, IndexError, SyntaxError, TypeError, ValueError):
+        return None
+    return rate if 0 < rate < math.inf else None

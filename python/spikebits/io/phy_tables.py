@@ -1,0 +1,77 @@
+"""The ``cluster_*.tsv`` tables of a Kilosort or phy folder."""
+
+from __future__ import annotations
+
+import csv
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..trials.conversion import Columns
+
+# By column, then by cluster id.
+ClusterTables: TypeAlias = dict[str, dict[int, str]]
+
+_ID_COLUMNS = ("cluster_id", "id")
+
+
+def read_cluster_tables(folder: Path) -> ClusterTables:
+    """Join the tables, with each cluster's label under ``group``, curated or not."""
+    # Later files win: cluster_info.tsv is a summary, and cluster_group.tsv the curation itself.
+    order = {"cluster_info.tsv": 0, "cluster_group.tsv": 2}
+    files = [*folder.glob("cluster_groups.csv"), *sorted(folder.glob("cluster_*.tsv"))]
+    tables: ClusterTables = {}
+    for file in sorted(files, key=lambda file: order.get(file.name, 1)):
+        try:
+            table = _read(file)
+        except (csv.Error, ValueError) as error:
+            raise ValueError(f"{file.name} is not a table of clusters: {error}") from None
+        if file.name == "cluster_group.tsv" and "group" not in table | tables:
+            table["group"] = table.get("KSLabel", {})
+        tables |= table
+    return tables
+
+
+def _read(file: Path) -> ClusterTables:
+    lines = file.read_text("utf-8-sig").splitlines()
+    if not lines:
+        return {}
+    delimiter = next((mark for mark in "\t,;" if mark in lines[0]), "\t")
+    header, *rows = (
+        [cell.strip() for cell in row] for row in csv.reader(lines, delimiter=delimiter)
+    )
+    key = next((header.index(name) for name in _ID_COLUMNS if name in header), None)
+    if key is None:
+        if file.stem.startswith("cluster_group"):
+            raise ValueError("it has no column 'cluster_id'")
+        return {}
+    by_id = {int(row[key]): row for row in rows if any(row[key : key + 1])}
+    return {
+        name: {id_: row[at] for id_, row in by_id.items() if at < len(row) and row[at]}
+        for at, name in enumerate(header)
+        if at != key and name
+    }
+
+
+def noise_clusters(tables: ClusterTables) -> list[int]:
+    """Return the ids of the clusters labelled as noise."""
+    return [id_ for id_, group in tables.get("group", {}).items() if group.lower() == "noise"]
+
+
+def columns_for(tables: ClusterTables, ids: list[int]) -> Columns:
+    """Return a row for each of these clusters."""
+    return {
+        name: _typed([values.get(id_, "unsorted" if name == "group" else "") for id_ in ids])
+        for name, values in tables.items()
+    }
+
+
+def _typed(cells: list[str]) -> NDArray[Any]:
+    for kind in (int, float):
+        try:
+            return np.array([kind(cell or "nan") for cell in cells])
+        except ValueError:
+            continue
+    return np.array(cells)
