@@ -92,7 +92,7 @@ function parameterFigure(row, columns) {
   const curves = new Map(Object.entries(columns).map(([name, values]) => [name, values.map(number)]));
   const grids = [...curves].filter(([name]) => !/(bits|_low|_high)$/.test(name)).map((column) => gridAxis(...column));
   const bits = curves.get("bits") ?? curves.get("raw_bits"), varied = grids.filter((grid) => grid.levels.length > 1);
-  if (!bits || !grids.length) return null;
+  if (!bits || !grids.length || (bits.length < 2 && !curves.has("chance_high"))) return null;
   if (varied.length > 1 && varied[0].levels.length * varied[1].levels.length === bits.length) return surfaceFigure(row, curves, ...varied);
   return curveFigure(row, curves, varied[0] ?? grids[0]);
 }
@@ -115,10 +115,8 @@ function confusionFigure({ classes, block, trials }) {
 function nullFigure(row, { range: [low, high], counts }) {
   const x = { limits: limits([low, high, row.bits]), label: quantity(row.method) };
   const chart = histogram("Against shuffled labels", x, "Shuffles", low, (high - low) / counts.length, [[PALE, counts, "shuffled"]]);
-  if (Number.isFinite(row.bits)) {
-    chart.vertical(row.bits, BLUE);
-    chart.key("estimate", BLUE);
-  }
+  chart.vertical(row.bits, BLUE);
+  chart.key("estimate", BLUE);
   return chart.figure(row.estimator && row.estimator !== "auto" && `The shuffles use the default estimator, not ${row.estimator}.`);
 }
 
@@ -149,7 +147,7 @@ function drawUnit(row) {
     raster && rasterFigure(raster),
     result && parameterFigure(row, result.curves),
     result?.confusion && confusionFigure(result.confusion),
-    result?.null && nullFigure(row, result.null),
+    result?.null && Number.isFinite(row.bits) && nullFigure(row, result.null),
     row.unit && unitOverTime(row),
   ];
   const wasOpen = byId("unit").querySelector("details")?.open;
