@@ -283,3 +283,12 @@ def test_too_many_trials_are_refused():
     trials = sb.Trials.from_spikes([], [], n_trials=70_000, labels=np.arange(70_000) % 2)
     with pytest.raises(ValueError, match="up to 65,535 trials"):
         sb.metric_information(trials)
+
+
+def test_two_trials_a_class_give_no_confident_number():
+    trains = np.random.default_rng(0).random((200, 5))
+    for seed in range(20):
+        result = sb.metric_information(trains[4 * seed : 4 * seed + 4], labels=[0, 0, 1, 1])
+        assert result.status == "undersampled" or abs(result.bits) < 1
+    gain = sb.timing_gain(trains, labels=np.arange(200) % 100, permutations=0, rng=0)
+    assert gain.status == "undersampled" or gain.confidence_interval[0] <= 0

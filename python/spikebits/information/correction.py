@@ -14,6 +14,8 @@ from ..resampling import TIE_TOLERANCE, Classes, Members, p_value
 _MIN_SHUFFLES = 99
 # Data are too few once shuffled labels leave less than this share of the label entropy.
 MIN_HEADROOM = 0.2
+# They are also too few once estimates from shuffled labels spread over this share of it.
+_MOST_SPREAD = 0.5
 
 
 def labellings(classes: Classes, permutations: int, rng: np.random.Generator) -> Members:
@@ -82,7 +84,7 @@ class PeakCorrection:
         """Tell whether shuffled labels look nearly as informative as any could."""
         ceiling = self.label_entropy
         headroom = (1 - self.chance[best] / ceiling) * (1 - self.selection_bias / ceiling)
-        return bool(headroom < MIN_HEADROOM)
+        return bool(headroom < MIN_HEADROOM or self.estimates.std() > _MOST_SPREAD * ceiling)
 
     def p_value(self, permutations: int) -> float:
         """Compare the true peak with those of the first `permutations` relabellings."""

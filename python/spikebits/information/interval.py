@@ -94,9 +94,9 @@ def confidence_interval(
 
 
 def gain_interval(
-    classes: Classes, gain: float, paired: Floats, confidence: float
+    classes: Classes, gain: float, error: float, confidence: float
 ) -> tuple[float, float]:
-    """Return the interval of a difference between two peaks, from its `paired` bootstrap."""
-    reach = normal_quantile(confidence) * max(float(paired.std(ddof=1)), _unseen_error(classes) / 2)
+    """Return the interval of a difference between two peaks, given its standard error."""
+    reach = normal_quantile(confidence) * max(error, _unseen_error(classes) / 2)
     low = max(gain - reach, min(gain, 0))
     return low, max(gain, min(max(gain, 0) + reach, classes.entropy))

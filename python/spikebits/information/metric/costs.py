@@ -62,12 +62,3 @@ def peaks_at_edge(costs: Floats, curve: Floats, limit: float) -> bool:
     if costs.min() == costs.max() or tied.min() == 0:
         return False
     return bool(tied.min() == costs.min() or tied.max() == costs.max() < limit)
-
-
-def near_peak(curve: Floats, best: int, bootstrap: Floats, resolution: float, z: float) -> Booleans:
-    """Mark the points within `z` paired standard errors of the peak.
-
-    `resolution` is about what one trial's vote is worth, which a bootstrap cannot see past.
-    """
-    error = np.hypot((bootstrap - bootstrap[:, [best]]).std(axis=0, ddof=1), resolution)
-    return np.asarray(curve[best] - curve <= z * error)

@@ -14,7 +14,7 @@ from ...trials import TrialsLike
 from ..correction import permutations_tested
 from ..interval import confidence_interval, normal_quantile, unshuffled_estimate
 from .classifier import plug_in_information
-from .costs import COST_LIMITS, near_peak, peaks_at_edge
+from .costs import COST_LIMITS, peaks_at_edge
 from .problem import (
     MetricName,
     checked_options,
@@ -158,8 +158,7 @@ def metric_information(
 
 def _ranges(scan: Scan, confidence: float) -> dict[str, tuple[float, float]]:
     """Return, for each cost that varies, the values that cannot be told from the peak."""
-    z = normal_quantile(confidence)
-    near = near_peak(scan.curve, scan.best, scan.bootstrap, scan.resolution, z)
+    near = scan.near_peak(normal_quantile(confidence))
     return {
         axis: (float(costs[near].min()), float(costs[near].max()))
         for axis, costs in scan.problem.axes.items()

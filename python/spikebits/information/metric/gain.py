@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ...arguments import Floats, frozen
+from ...arguments import frozen
 from ...distances.matrix import Grid
 from ...resampling import TIE_TOLERANCE, p_value, sequential_p_value
 from ...results import InformationGain
@@ -244,17 +244,18 @@ def _test(
     return test
 
 
-def _paired_bootstrap(scan: Scan, axis: str) -> Floats:
-    """Return each resample's gain of the best cost above 0 over cost 0."""
+def _gain_error(scan: Scan, axis: str) -> float:
+    """Return the standard error of the gain of the best cost above 0 over cost 0."""
     costs = scan.problem.axes[axis]
     baseline, rest = scan.within(costs == 0), scan.within(costs > 0)
-    return np.asarray(rest.bootstrap[:, rest.best] - baseline.bootstrap[:, baseline.best])
+    paired = rest.bootstrap[:, rest.best] - baseline.bootstrap[:, baseline.best]
+    return max(float(paired.std(ddof=1)), rest.chance_error)
 
 
 def _bootstrap_p_value(scan: Scan, axis: str) -> float:
     baseline = scan.within(scan.problem.axes[axis] == 0)
     gain = np.diff([one.correction.selected(one.curve.max()) for one in (baseline, scan)])[0]
-    error = _NULL_SPREAD_PER_BOOTSTRAP_ERROR * _paired_bootstrap(scan, axis).std(ddof=1)
+    error = _NULL_SPREAD_PER_BOOTSTRAP_ERROR * _gain_error(scan, axis)
     return math.erfc(gain / max(error, TIE_TOLERANCE) / math.sqrt(2)) / 2
 
 
@@ -269,8 +270,7 @@ def _result(
     bits = scan.bits - baseline.bits
     interval = None
     if confidence and not math.isnan(bits):
-        paired = _paired_bootstrap(scan, axis)
-        interval = gain_interval(scan.problem.classes, bits, paired, confidence)
+        interval = gain_interval(scan.problem.classes, bits, _gain_error(scan, axis), confidence)
     return InformationGain(
         method=method,
         bits=bits,

@@ -85,9 +85,20 @@ class Scan:
         return float(plug_in_information(self.confusion[None])[0])
 
     @property
-    def resolution(self) -> float:
-        """About what one trial's vote is worth, in bits."""
-        return self.problem.classes.entropy / len(self.problem.classes.of_trial)
+    def chance_error(self) -> float:
+        """The noise that shuffles show, which a bootstrap of two or three trials a class misses."""
+        noise_share = 1 - max(self.correction.estimates[0], 0) / self.problem.classes.entropy
+        return float(self.correction.estimates[1:].std() * noise_share)
+
+    def near_peak(self, z: float) -> Booleans:
+        """Mark the points within `z` paired standard errors of the peak."""
+        classes = self.problem.classes
+        paired = (self.bootstrap - self.bootstrap[:, [self.best]]).std(axis=0, ddof=1)
+        # No resample resolves less than about one trial's vote.
+        error = np.hypot(
+            np.maximum(paired, self.chance_error), classes.entropy / len(classes.of_trial)
+        )
+        return np.asarray(self.curve[self.best] - self.curve <= z * error)
 
     @property
     def notes(self) -> tuple[str, ...]:
