@@ -50,7 +50,7 @@ def test_block_on_one_clock_with_units_matched_by_name():
 def test_unequal_lengths_do_not_become_information():
     trains = [train([100]), train([100, 1500], stop=2000)] * 10
     with pytest.raises(ValueError, match=r"window=\(0, 1\)"):
-        sb.count_information(trains, [0, 1] * 10)
+        sb.count_information(trains, labels=[0, 1] * 10)
     assert sb.Trials(trains, [0, 1] * 10, (0, 1)).counts().ravel().tolist() == [1] * 20
     assert sb.Trials(trains, window=(0, 2)).observed.ravel().tolist() == [False, True] * 10
     assert sb.victor_purpura(trains[:2], 0)[0, 1] == 1

@@ -111,7 +111,7 @@ def test_tables_and_rasters_are_not_taken_for_trains():
         with pytest.raises(TypeError, match="from_frame"):
             sb.Trials(trains)
     with pytest.raises(ValueError, match="from_raster"):
-        sb.count_information(np.eye(20), [0, 1] * 10)
+        sb.count_information(np.eye(20), labels=[0, 1] * 10)
     with pytest.raises(TypeError, match="from_raster"):
         sb.Trials(scipy.sparse.eye(3))
 

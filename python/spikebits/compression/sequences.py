@@ -15,6 +15,7 @@ from ..runtime import require_memory
 from ..shannon.symbols import encode
 from ..trials import Trials
 from ..trials.binning import as_width, lay_bins
+from ..trials.foreign import is_foreign
 
 _LARGEST_EXACT_FLOAT = 2**53
 _NUMBERING_BYTES_PER_SYMBOL = 24
@@ -53,6 +54,8 @@ def as_bin_width(bin_width: object) -> float | None:
 
 def as_rows(data: Any, name: str, bin_width: float | None) -> Rows:
     """Return symbols as they are, and spike trains as counts in bins."""
+    if is_foreign(data):
+        data = Trials(data)
     if isinstance(data, Trials):
         return _binned(data, name, bin_width)
     if not _is_list_of_rows(data):

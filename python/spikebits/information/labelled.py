@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from ..resampling import Classes
 from ..trials import Trials, TrialsLike, as_trials
+from ..trials.foreign import is_foreign
 
 
 def observed_only(trials: Trials) -> tuple[Trials, tuple[str, ...]]:
@@ -26,6 +27,8 @@ def labelled_trials(
     data: TrialsLike, labels: ArrayLike | None
 ) -> tuple[Trials, Classes, tuple[str, ...]]:
     """Return the observed trials, their classes, and notes on any left out."""
+    if is_foreign(data):  # their recorded spans are checked only when there are labels
+        data, labels = Trials(data, labels), None
     trials = as_trials(data)
     trials, notes = observed_only(trials if labels is None else trials.with_labels(labels))
     return trials, Classes.from_labels(trials.labels), notes

@@ -15,6 +15,7 @@ from ..runtime import TooLargeError
 from ..trials import Trials
 from ..trials.time_units import TimeUnit, as_window
 from .cutting import finish
+from .matlab import read_matlab
 from .nwb import read_nwb
 from .options import ReadOptions
 from .phy import is_phy_folder, read_phy
@@ -30,6 +31,7 @@ READERS: dict[str, Reader] = {
     ".tsv": read_spike_rows,
     ".txt": read_spike_rows,
     ".nwb": read_nwb,
+    ".mat": read_matlab,
     ".stam": read_statoolkit,
     ".stad": read_statoolkit,
 }

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -15,7 +15,20 @@ from .time_units import as_window, to_seconds
 _SLACK = 2e-9
 
 
-def foreign_arguments(value: Any, labels: Any, window: Any) -> dict[str, Any]:
+class Arguments(NamedTuple):
+    """The arguments of `Trials`, with times in seconds."""
+
+    trains: list[list[Floats]]
+    labels: Any
+    window: Any
+    unit_ids: list[Any] | None
+    observed: Booleans
+    trial_table: dict[str, Any]
+    unit_table: dict[str, Any]
+    notes: list[str]
+
+
+def foreign_arguments(value: Any, labels: Any, window: Any) -> Arguments:
     """Return the arguments of `Trials` for Neo, pynapple or SpikeInterface objects."""
     trials = foreign_trials(value)
     unit_ids, grid = match_units(trials)
@@ -50,16 +63,9 @@ def foreign_arguments(value: Any, labels: Any, window: Any) -> dict[str, Any]:
         notes.append(uneven)
     trial_table = _table([trial.details for trial in trials])
     firsts = [next(train for train in column if train) for column in zip(*grid, strict=True)]
-    return {
-        "trains": trains,
-        "labels": _labels(labels, trial_table),
-        "window": window,
-        "unit_ids": unit_ids,
-        "observed": present,
-        "trial_table": trial_table,
-        "unit_table": _table([train.details for train in firsts]),
-        "notes": tuple(notes),
-    }
+    unit_table = _table([train.details for train in firsts])
+    labels = _labels(labels, trial_table)
+    return Arguments(trains, labels, window, unit_ids, present, trial_table, unit_table, notes)
 
 
 def _shared(spans: Floats) -> str:

@@ -14,6 +14,7 @@ from numpy.typing import ArrayLike, DTypeLike, NDArray
 from .. import _core
 from ..arguments import Booleans, Floats, Integers, Window, frozen, whole_number
 from ..runtime import Job, require_memory, start_job
+from .adoption import foreign_arguments, pynapple_arguments
 from .binning import bin_counts
 from .conversion import (
     Columns,
@@ -25,6 +26,9 @@ from .conversion import (
     take_rows,
 )
 from .coverage import covered
+from .foreign import is_foreign
+from .frames import frame_arguments
+from .rasters import raster_arguments
 from .time_units import (
     MAX_SECONDS,
     TimeUnit,
@@ -50,7 +54,9 @@ class Trials:
         ``trains[trial]`` is an array of spike times, or a sequence of such arrays with
         one per unit. Times count from the trial's own event. They are sorted in a copy;
         repeated times and empty trains are kept. Times that carry a unit (Neo,
-        quantities, Pint, Astropy, ``timedelta64``) are converted to seconds.
+        quantities, Pint, Astropy, ``timedelta64``) are converted to seconds. A Neo Segment,
+        a pynapple TsGroup or a SpikeInterface sorting is one trial of several units, and a
+        Block or a sorting of several segments has a trial per segment.
     labels : sequence, optional
         The stimulus or condition of each trial: numbers or strings.
     window : (float, float), optional
@@ -95,6 +101,14 @@ class Trials:
         time_unit: TimeUnit = None,
         notes: Iterable[str] = (),
     ) -> None:
+        if is_foreign(trains):
+            found = foreign_arguments(trains, labels, window)
+            trains, labels, window = found.trains, found.labels, found.window
+            unit_ids = found.unit_ids if unit_ids is None else unit_ids
+            observed = found.observed if observed is None else observed
+            trial_table = found.trial_table if trial_table is None else trial_table
+            unit_table = found.unit_table if unit_table is None else unit_table
+            time_unit, notes = "s", (*listed(notes), *found.notes)
         times, counts, has_units = flatten(trains, ticks_per_second(time_unit))
         self._describe(counts.shape, labels, window, unit_ids, observed, trial_table, unit_table)
         self._notes = tuple(listed(notes))
@@ -173,6 +187,107 @@ class Trials:
         )
         self._times, self._offsets = frozen(times), frozen(offsets)
         return self
+
+    @classmethod
+    def from_frame(
+        cls,
+        frame: Any,
+        *,
+        columns: Mapping[str, Any] | None = None,
+        window: ArrayLike | None = None,
+        trial_table: Any = None,
+        time_unit: TimeUnit = None,
+    ) -> Trials:
+        """Build `Trials` from a table with a row per spike.
+
+        Parameters
+        ----------
+        frame : DataFrame or dict of columns
+            With ``time`` and, optionally, ``trial``, ``unit`` and ``label``. A row with no
+            time is a silent trial; with no trial column it is one continuous recording.
+            Columns that are constant in each trial or unit go to their tables.
+        columns : dict, optional
+            Other names for those four roles. ``"trial"`` may be a list of columns.
+        trial_table : DataFrame or dict, optional
+            A row for each trial, silent ones included, with the same trial column. It sets
+            the order, and may hold the label.
+        window, time_unit
+            As for `Trials`.
+
+        Examples
+        --------
+        >>> import spikebits as sb
+        >>> spikes = {"trial": [1, 1, 2], "odour": ["a", "a", "b"], "time": [0.1, 0.3, 0.2]}
+        >>> sb.Trials.from_frame(spikes, columns={"label": "odour"}, window=(0, 0.5))
+        <Trials: 2 trials, 1 unit, 2 classes, 3 spikes in [0, 0.5) s>
+        """
+        spikes = frame_arguments(frame, columns, trial_table)
+        return cls.from_spikes(**spikes, window=window, time_unit=time_unit)
+
+    @classmethod
+    def from_raster(
+        cls,
+        raster: Any,
+        bin_width: float,
+        labels: ArrayLike | None = None,
+        *,
+        start: float = 0.0,
+        **details: Any,
+    ) -> Trials:
+        """Build `Trials` from spike counts in bins, which ``.bin(bin_width)`` gives back.
+
+        A lone spike lies at the centre of its bin, and several are spread evenly over it.
+
+        Parameters
+        ----------
+        raster : array or SciPy sparse matrix
+            Bins, trials × bins, or trials × units × bins.
+        bin_width, start : float
+            Seconds: the width of a bin, and where the first begins.
+        labels, **details
+            `labels`, `unit_ids`, `observed`, `trial_table` and `unit_table` of `Trials`.
+
+        Examples
+        --------
+        >>> import spikebits as sb
+        >>> list(sb.Trials.from_raster([[0, 1], [2, 0]], 0.5, ["a", "b"]))
+        [array([0.75]), array([0.125, 0.375])]
+        """
+        spikes = raster_arguments(raster, bin_width, start)
+        return cls.from_spikes(**spikes, labels=labels, **details)
+
+    @classmethod
+    def from_pynapple(
+        cls,
+        spikes: Any,
+        events: Any,
+        labels: ArrayLike | None = None,
+        window: ArrayLike | None = None,
+    ) -> Trials:
+        """Cut pynapple spikes into trials. Those outside its time support are not observed.
+
+        Parameters
+        ----------
+        spikes : Ts or TsGroup
+            The keys become unit ids, and the metadata the unit table.
+        events : IntervalSet, Ts or array of seconds
+            Each start becomes time 0 of a trial; metadata become the trial table.
+        labels : sequence or str, optional
+            One per trial, or the name of a metadata column of `events`.
+        window : (float, float), optional
+            Seconds from each start. It may be left out for intervals of one length.
+
+        Examples
+        --------
+        >>> import pynapple as nap
+        >>> import spikebits as sb
+        >>> spikes = nap.Ts([0.25, 2.5, 2.75])
+        >>> list(sb.Trials.from_pynapple(spikes, nap.IntervalSet([0, 2], [1, 3])))
+        [array([0.25]), array([0.5 , 0.75])]
+        """
+        recording, cut, recorded = pynapple_arguments(spikes, events, labels, window)
+        trials = cls(**recording).align(**cut)
+        return trials.with_details(observed=trials.observed & recorded[:, None])
 
     def _describe(
         self,

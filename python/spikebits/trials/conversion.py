@@ -26,6 +26,8 @@ class FlatTrains(NamedTuple):
 
 def flatten(trains: Iterable[Any], ticks: float) -> FlatTrains:
     """Join ``trains[trial]`` or ``trains[trial][unit]`` into one array of seconds."""
+    _refuse_tables(trains)
+    _refuse_raster(trains)
     if isinstance(trains, str | bytes | Mapping) or not np.iterable(trains):
         raise TypeError(f"{_NESTING}; got {type(trains).__name__} for trains")
     arrays: list[Floats] = []
@@ -48,6 +50,31 @@ def flatten(trains: Iterable[Any], ticks: float) -> FlatTrains:
     return FlatTrains(np.concatenate(arrays), counts.reshape(-1, n_units), has_units)
 
 
+def _refuse_tables(value: Any) -> None:
+    """Refuse what iterates over something other than its times."""
+    kind = type(value)
+    if kind in (np.ndarray, list, tuple):
+        return
+    if kind.__module__.startswith("pynapple"):
+        raise TypeError(f"pass pynapple objects in a list of their own, not this {kind.__name__}")
+    if hasattr(kind, "columns"):
+        raise TypeError("a table is not trains; for a row per spike, use Trials.from_frame(table)")
+    if hasattr(kind, "tocoo"):
+        raise TypeError("read a sparse raster with Trials.from_raster(raster, bin_width)")
+
+
+def _refuse_raster(trains: Any) -> None:
+    """Refuse an array whose rows have so few whole values that they must mostly repeat."""
+    if type(trains) is not np.ndarray or trains.ndim < 2 or trains.dtype.kind not in "iuf":
+        return
+    few = trains.size and trains.min() == 0 and trains.max() < trains.shape[-1] / 4
+    if few and trains.shape[-1] > 4 and (trains == np.floor(trains)).all():
+        raise ValueError(
+            "trains looks like counts in bins, not spike times; read it with "
+            "Trials.from_raster(raster, bin_width)"
+        )
+
+
 def _is_sequence(value: object) -> bool:
     return not isinstance(value, str | bytes | Mapping) and np.iterable(value)
 
@@ -55,6 +82,7 @@ def _is_sequence(value: object) -> bool:
 def _units_of(response: Any, trial: int) -> list[Any]:
     if type(response) is np.ndarray and response.ndim == 1 and response.dtype != object:
         return [response]
+    _refuse_tables(response)
     if not _is_sequence(response):
         raise TypeError(
             f"{_NESTING}, but trial {trial} is {response!r}; write a single train as [train]"
@@ -67,6 +95,7 @@ def _units_of(response: Any, trial: int) -> list[Any]:
 
 
 def _train(train: Any, trial: int, ticks: float) -> Floats:
+    _refuse_tables(train)
     if type(train) is np.ndarray:
         if train.dtype == np.float64 and train.ndim == 1 and ticks == 1:
             return train
@@ -80,7 +109,7 @@ def _train(train: Any, trial: int, ticks: float) -> Floats:
         train = list(train)
     name = f"the spike times of trial {trial}"
     if len(train) and isinstance(next(iter(train)), bool | np.bool_):
-        raise TypeError(f"{name} are booleans; turn a raster into times with np.flatnonzero")
+        raise TypeError(f"{name} are booleans; read a raster with Trials.from_raster")
     times = to_seconds(train, name, ticks)
     if times.ndim != 1:
         raise ValueError(f"{_NESTING}, but trial {trial} holds an array of shape {times.shape}")

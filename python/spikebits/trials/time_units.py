@@ -68,6 +68,11 @@ def to_seconds(values: Any, name: str, ticks: float = 1.0) -> Floats:
     """Return times in seconds. Plain numbers count `ticks` to a second; others have a unit."""
     if carries_unit(values):
         return real_array(magnitude(values, "s", name), name)
+    if type(values).__module__.startswith("pynapple"):
+        # As an array, a Tsd is its values.
+        if type(values).__name__ != "Ts":
+            raise TypeError(f"{name} must be times; pass a Tsd's .t or an IntervalSet's .start")
+        return real_array(values.t, name)
     sample = values[0] if isinstance(values, list | tuple) and values else values
     if getattr(getattr(sample, "dtype", None), "kind", "") == "m":
         return real_array(np.asarray(values) / np.timedelta64(1, "s"), name)

@@ -13,6 +13,7 @@ from ...resampling import Classes
 from ...runtime import Job
 from ...trials import Trials, TrialsLike
 from ...trials.binning import as_cap, as_width, bin_counts, lay_bins
+from ...trials.foreign import is_foreign
 from ...trials.time_units import carries_unit
 from ...words.text import as_letters
 from ..labelled import observed_only
@@ -44,6 +45,7 @@ class Responses:
     @classmethod
     def of(cls, values: TrialsLike, name: str) -> Responses:
         """Tell a raster from spike times, refusing what could be either."""
+        values = Trials(values) if is_foreign(values) else values
         if not isinstance(values, Trials):
             raster = _as_raster(values, name)
             return cls(_as_trains(values, name) if raster is None else raster, name)

@@ -15,6 +15,7 @@ from ...results.transfer import TransferEntropy, TransferEntropyMatrix
 from ...runtime import Progress, require_memory, start_job
 from ...shannon.estimators import estimator_name
 from ...trials import Trials
+from ...trials.foreign import is_foreign
 from ...trials.time_units import to_seconds
 from ...words.text import as_letters
 from .codes import MAX_BINS, Codes, letters
@@ -266,6 +267,8 @@ def _units(
     recording: Trials | ArrayLike, width: float | None
 ) -> tuple[list[Codes], NDArray[Any], Booleans]:
     """Return the letters and id of each unit, and the trials in which each was observed."""
+    if is_foreign(recording):
+        recording = Trials(recording)  # type: ignore[arg-type]
     if isinstance(recording, Trials):
         if width is None:
             raise ValueError("Trials hold spike times; give bin_width, in seconds")

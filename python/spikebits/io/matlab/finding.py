@@ -1,0 +1,90 @@
+"""Telling spike times and rasters from the other things that a file holds."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from .values import describe, is_cell, is_empty, is_numeric, is_vector, long_axes
+
+_SPIKES = re.compile(r"spike|spk|raster", re.IGNORECASE)
+_FEW = 8
+_LARGEST_MEAN_COUNT = 20
+
+
+def is_whole(numbers: Any) -> bool:
+    """Tell whether every number is whole."""
+    return numbers.dtype.kind != "f" or bool((numbers == np.floor(numbers)).all())
+
+
+def are_counts(value: Any) -> bool:
+    """Tell whether numbers, perhaps padded with NaN, look like spike counts in bins."""
+    if not is_numeric(value) or is_empty(value):
+        return False
+    if hasattr(value, "tocoo") or value.dtype == bool:
+        return True
+    numbers = value[~np.isnan(value)] if value.dtype.kind == "f" else value
+    if numbers.size < 3 or numbers.min() != 0 or not is_whole(numbers):
+        return False
+    largest, filled = numbers.max(), np.count_nonzero(numbers)
+    if largest <= 1:
+        return True
+    if is_vector(value) or 2 in value.shape:  # else times, or a list of units and times
+        return bool(filled <= numbers.size / 2 and largest < numbers.size / 4)
+    return bool(numbers.sum(dtype=float) < _LARGEST_MEAN_COUNT * filled)
+
+
+def arrays_in(value: Any) -> Iterator[Any]:
+    """Yield whatever is not empty in nested cells."""
+    if is_cell(value):
+        for item in value.flat:
+            yield from arrays_in(item)
+    elif value is not None and not is_empty(value):
+        yield value
+
+
+def _are_times(arrays: list[Any], named: bool) -> bool:
+    """Times mostly rise, and not in even steps as a clock does."""
+    steps = np.concatenate([np.diff(array.ravel().astype(float)) for array in arrays])
+    steps = steps[np.isfinite(steps)]
+    if not steps.size:
+        return named and any(not is_whole(array) for array in arrays)
+    if named:
+        return bool(np.mean(steps > 0) > 0.7)
+    return bool(np.mean(steps > 0) > 0.95 and np.ptp(steps) > 1e-3 * steps.max())
+
+
+def _could_be_spikes(path: str, value: Any) -> bool:
+    named = bool(_SPIKES.search(path.rpartition(".")[2]))
+    arrays = list(arrays_in(value))
+    if not arrays or not all(map(is_numeric, arrays)):
+        return False
+    if not named and max(np.prod(array.shape) for array in arrays) < _FEW:
+        return False
+    if all(map(are_counts, arrays)):
+        return named or not is_vector(value) or value.size > 1000
+    if all(map(is_vector, arrays)):
+        return _are_times(arrays, named)
+    if is_cell(value):
+        return False
+    shape = long_axes(value)
+    pairs = np.squeeze(value).T if shape[-1] == 2 else np.squeeze(value)
+    return named or (len(shape) == 2 and 2 in shape and sum(map(is_whole, pairs)) == 1)
+
+
+def find_spikes(leaves: dict[str, Any]) -> str:
+    """Return the path of the spikes, if it is plain; a name that says so settles it."""
+    candidates = [path for path, value in leaves.items() if _could_be_spikes(path, value)]
+    likely = [path for path in candidates if _SPIKES.search(path)] or candidates
+    if len(likely) == 1:
+        return likely[0]
+    shown = likely or list(leaves)
+    listing = "; ".join(f"{path} ({describe(leaves[path])})" for path in shown[:20])
+    cause = "several variables could be the spikes" if likely else "no variable looks like spikes"
+    raise ValueError(
+        f"{cause}; choose with variable= (--variable) among: {listing or 'nothing'}"
+        + "; …" * (len(shown) > 20)
+    )

@@ -1,0 +1,186 @@
+"""A MATLAB file as a `Recording`."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ...trials import Trials
+from ...trials.conversion import Columns
+from ...trials.time_units import check_times_are_seconds, ticks_per_second
+from ..event_times import EventTimes
+from ..options import ReadOptions
+from ..recording import Recording
+from ..table_columns import some
+from .finding import find_spikes, is_whole
+from .layouts import Chooser, parse_layout
+from .loading import load
+from .paths import follow, leaves, root_of
+from .spikes import Spikes, extract, listed_spikes
+from .tables import FileColumns
+from .values import describe, is_cell, is_vector
+
+_OF_TRIALS = re.compile(r"label|cond|stimulus|trial|direction|orientation", re.IGNORECASE)
+_OF_SPIKES = re.compile(r"clu|unit|neuron|cell|template|trial|ids?$", re.IGNORECASE)
+_MANY_SPIKES = 20
+
+
+def read_matlab(file: Path, options: ReadOptions) -> Recording:
+    """Read the spikes of a file, and the variables that have an entry per trial or unit."""
+    layout = parse_layout(options.layout)
+    names = [options.label or "", *(options.align or "").split("+"), *(options.where or ())]
+    names = [name.strip() for name in names if name.strip()]
+    roots = {*map(root_of, [options.variable or "", *names, *(options.columns or {}).values()])}
+    variables = load(file, roots if options.variable else None)
+    path, value = _locate(variables, options.variable)
+    others = {name: leaf for name, leaf in leaves(variables) if name != path}
+    columns = FileColumns(variables, others)
+    asked = _asked_columns(columns, names, options)
+
+    n_trials = _implied_trials(columns, asked, value, options)
+    chooser = Chooser(path, layout, n_trials)
+    spikes = _listed(value, columns, chooser, options) or extract(value, chooser)
+    if spikes.n_trials == 1:
+        trial_table = {}
+        events = columns.of_length(len(next(iter(asked.values())))) | asked if asked else None
+    else:
+        trial_table, events = columns.of_length(spikes.n_trials) | asked, None
+        if spikes.trial_ids is not None:
+            trial_table["trial"] = spikes.trial_ids
+    _check_lengths(asked, None if spikes.n_trials == 1 else spikes.n_trials, "trials")
+    of_units = {name: columns.named(name) for name in options.unit_where or () if name != "unit"}
+    _check_lengths(of_units, spikes.n_units, "units")
+    if spikes.n_units > 1:
+        of_units |= columns.of_length(spikes.n_units)
+
+    ticks = _ticks(spikes, path, options)
+    ends = None if spikes.bins is None else spikes.bins / ticks
+    trials = Trials.from_spikes(
+        spikes.times / ticks,
+        spikes.trial,
+        spikes.unit,
+        n_trials=spikes.n_trials,
+        n_units=spikes.n_units,
+        window=None if ends is None else (0, ends.max()),
+        unit_ids=np.arange(1, spikes.n_units + 1) if spikes.unit_ids is None else spikes.unit_ids,
+        trial_table=trial_table,
+        unit_table=of_units,
+        time_unit="s",
+        notes=chooser.notes,
+    )
+    lines = [f"spikes: {path} ({describe(value)})"]
+    lines += [f"{name}: {describe(leaf)}" for name, leaf in others.items() if _is_long(leaf)][:30]
+    durations = ends if ends is not None and np.ptp(ends) else None
+    return Recording(trials, events, durations=durations, contents=tuple(lines))
+
+
+def _is_long(value: Any) -> bool:
+    return bool(np.prod(getattr(value, "shape", ())) > 3)
+
+
+def _locate(variables: dict[str, Any], variable: str | None) -> tuple[str, Any]:
+    """Return the path and value of the spikes; a path that ends at structs is searched."""
+    path = (variable or "").strip()
+    found = dict(leaves(follow(variables, path) if path else variables, path))
+    if path and not found:
+        raise ValueError(f"{path} is empty")
+    if path not in found:
+        path = find_spikes(found)
+    return path, found[path]
+
+
+def _asked_columns(columns: FileColumns, names: list[str], options: ReadOptions) -> Columns:
+    asked = {}
+    for name in names:
+        try:
+            asked[name] = columns.named(name)
+        except ValueError:
+            if options.events is None and name != "trial":  # else it may come from elsewhere
+                raise
+    return asked
+
+
+def _check_lengths(asked: Columns, count: int | None, owners: str) -> None:
+    for name, column in asked.items():
+        count = len(column) if count is None else count
+        if len(column) != count:
+            raise ValueError(
+                f"{name} has {len(column):,} entries, but there are {count:,} {owners}"
+            )
+
+
+def _implied_trials(
+    columns: FileColumns, asked: Columns, value: Any, options: ReadOptions
+) -> int | None:
+    """Return how many trials the spikes must be cut into already, if the columns tell."""
+    if options.events is not None:
+        return None
+    if asked:
+        count = len(next(iter(asked.values())))
+        timed = options.align or EventTimes(columns.of_length(count)).start
+        # Cells hold units by default, which only a table with times can cut.
+        trains = is_cell(value) and all(map(is_vector, value.flat))
+        return None if timed and trains else count
+    if is_cell(value) and all(map(is_vector, value.flat)):
+        return None
+    # A stimulus may also have an entry per bin, but is then no text and has the longest axis.
+    longest = 0 if is_cell(value) else max(getattr(value, "shape", [0]))
+    lengths = Counter(
+        len(column)
+        for path, column in columns.by_path.items()
+        if _OF_TRIALS.search(path) and len(column) > 1
+        if column.dtype.kind == "U" or len(column) != longest
+    )
+    return next(iter(lengths)) if len(lengths) == 1 else None
+
+
+def _listed(
+    value: Any, columns: FileColumns, chooser: Chooser, options: ReadOptions
+) -> Spikes | None:
+    """Read a vector of times whose units or trials are in vectors of their own."""
+    if options.columns:
+        if options.columns.keys() - {"unit", "trial"} or not is_vector(value):
+            raise ValueError(
+                "for a MATLAB file, variable= names a vector of spike times, and columns= the "
+                "vectors that hold each spike's 'unit' and 'trial'"
+            )
+        found = {f"{role}s": columns.named(name) for role, name in options.columns.items()}
+        return listed_spikes({"times": value.ravel()} | found, chooser)
+    if is_vector(value) and value.size > 1 and chooser.layout is None:
+        beside = [
+            path
+            for path, column in columns.by_path.items()
+            if len(column) == value.size and _OF_SPIKES.search(path.rpartition(".")[2])
+            if column.dtype.kind == "U" or is_whole(column)
+        ]
+        if beside:
+            raise ValueError(
+                f"{some(beside)} has an entry for each spike of {chooser.path}; say what it is, as "
+                f"in columns={{'unit': {beside[0]!r}}}, or pool the spikes with layout='times'"
+            )
+    return None
+
+
+def _ticks(spikes: Spikes, path: str, options: ReadOptions) -> float:
+    """Return how many of the file's time steps make a second; the file itself never says."""
+    if options.time_unit is None:
+        if spikes.bins is not None:
+            raise ValueError(
+                f"{path} is a raster; give the width of its bins, as time_unit='ms' "
+                "(--time-unit ms) or in seconds, such as 0.02"
+            )
+        if len(spikes.times) > _MANY_SPIKES and is_whole(spikes.times):
+            raise ValueError(
+                f"the times in {path} are all whole numbers; give their unit, as time_unit='ms' "
+                "(--time-unit ms) or the seconds in one sample"
+            )
+        if np.isfinite(spikes.times).all():
+            busiest = np.bincount(spikes.unit, minlength=1).max()
+            window = options.window if spikes.n_trials > 1 else None
+            if options.align is None or spikes.n_trials == 1:
+                check_times_are_seconds(spikes.times, busiest, spikes.n_trials, window)
+    return ticks_per_second(options.time_unit)

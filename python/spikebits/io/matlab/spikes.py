@@ -1,0 +1,271 @@
+"""From the value that holds the spikes to flat arrays, in the file's own unit of time."""
+
+from __future__ import annotations
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ...arguments import Floats, Integers
+from ...trials.rasters import raster_spikes
+from .finding import are_counts, arrays_in, is_whole
+from .layouts import Axes, Chooser, orders
+from .paths import unwrapped
+from .values import cells, describe, is_cell, is_empty, is_numeric, is_vector, long_axes
+
+
+class Spikes(NamedTuple):
+    """Each spike's time, trial and unit. `bins` is the length of each trial of a raster."""
+
+    times: Floats
+    trial: Integers
+    unit: Integers
+    n_trials: int
+    n_units: int
+    unit_ids: Any = None
+    trial_ids: Any = None
+    bins: Integers | None = None
+
+
+def extract(value: Any, chooser: Chooser) -> Spikes:
+    """Return the spikes of a vector, a matrix or a cell array."""
+    value = unwrapped(value)
+    arrays = list(arrays_in(value))
+    for array in arrays:
+        if not is_numeric(array):
+            raise ValueError(f"{chooser.path} holds no spikes, but {describe(array)}")
+    if not arrays:
+        raise ValueError(f"{chooser.path} is empty")
+    binned = "bins" in chooser.layout if chooser.layout else all(map(are_counts, arrays))
+    if is_cell(value) and value.size == 1 and not is_vector(arrays[0]):
+        value = arrays[0]
+    if is_cell(value):
+        grid, names = _grid(value, chooser.path)
+        spikes = _cells_of_rasters(grid, chooser) if binned else _cells_of_times(grid, chooser)
+        return spikes._replace(unit_ids=names) if spikes.n_trials == 1 else spikes
+    if binned:
+        return _raster(value, chooser)
+    if hasattr(value, "tocoo"):
+        raise ValueError(f"{chooser.path} is sparse, so a raster; its layout must name bins")
+    if is_vector(value):
+        return _vector(value, chooser)
+    return _matrix(np.squeeze(value), chooser)
+
+
+def _grid(value: NDArray[Any], path: str) -> tuple[NDArray[Any], list[str] | None]:
+    """Return cells as one array; cells in cells give two axes or, if ragged, named units."""
+    value = value.reshape(long_axes(value) or 1)
+    inner = [item for item in value.flat if is_cell(item) and item.size]
+    if not inner:
+        if any(item is None for item in value.flat) and value.ndim == 1:
+            names = [str(i + 1) for i, item in enumerate(value) if item is not None]
+            return cells((item for item in value if item is not None), (-1,)), names
+        return value, None
+    rows = [item.ravel("F") if is_cell(item) else () for item in value.flat]
+    deeper = any(is_cell(item) and item.size for row in rows for item in row)
+    mixed = any(not (item is None or is_cell(item) or is_empty(item)) for item in value.flat)
+    if deeper or mixed or value.ndim > 1 or any(len(long_axes(item)) > 1 for item in inner):
+        raise ValueError(f"{path} nests cells too deeply; choose one part, as in x{{1}}")
+    slots = {
+        f"{i + 1}.{j + 1}": item
+        for i, row in enumerate(rows)
+        for j, item in enumerate(row)
+        if item is not None
+    }
+    if len(slots) == len(rows) * max(map(len, rows)):
+        grid = cells(slots.values(), (len(rows), -1))
+        return grid.reshape(long_axes(grid) or 1), None
+    return cells(slots.values(), (-1,)), list(slots)
+
+
+def _positions(index: Integers, shape: tuple[int, ...], axes: Axes) -> tuple[Any, Any, int, int]:
+    """Return the trial and unit of row-major positions, and how many of each there are."""
+    found = dict(zip(axes, np.unravel_index(index, shape), strict=True)) if axes else {}
+    sizes, zeros = dict(zip(axes, shape, strict=True)), np.zeros(len(index), np.int64)
+    trial, unit = found.get("trials", zeros), found.get("units", zeros)
+    return trial, unit, sizes.get("trials", 1), sizes.get("units", 1)
+
+
+def _train(value: Any, path: str) -> Floats:
+    """Return times without the NaN or zeros that pad them."""
+    if value is None or is_empty(value):
+        return np.empty(0)
+    if not is_vector(value):
+        raise ValueError(f"{path} holds {describe(value)}: neither a train of times nor counts")
+    times: Floats = value.ravel().astype(float)
+    times = times[: _unpadded(np.isnan(times))]
+    end = _unpadded(times == 0)
+    if times[end - 1] > 0 if end else len(times) > 1:
+        times = times[:end]
+    falls = times[1:][times[1:] < times[:-1]]
+    marked = len(set(falls)) == 1 and (falls[0] == -1 or (len(falls) > 1 and falls[0] <= 0))
+    if marked or np.isnan(times).any():
+        raise ValueError(
+            f"{path} has {falls[0] if marked else math.nan:g} among its times, as if to separate "
+            "or pad trials; split it there and pass the parts to Trials"
+        )
+    return times
+
+
+def _unpadded(padding: NDArray[Any]) -> int:
+    return 0 if padding.all() else len(padding) - int(padding[::-1].argmin())
+
+
+def _from_trains(trains: list[Floats], shape: tuple[int, ...], axes: Axes) -> Spikes:
+    index = np.repeat(np.arange(len(trains)), [len(train) for train in trains])
+    return Spikes(np.concatenate(trains), *_positions(index, shape, axes))
+
+
+def _vector(value: Any, chooser: Chooser) -> Spikes:
+    times = _train(value, chooser.path)
+    chooser.choose(describe(value), [("times",)], (), None)
+    if chooser.layout is None and (np.diff(times) < 0).any():
+        raise ValueError(
+            f"{chooser.path} does not ascend, so it may be a signal, or several trials or units "
+            "end to end; if it is one unit's spike times, give layout='times' (--layout times)"
+        )
+    return _from_trains([times], (), ())
+
+
+def _cells_of_times(grid: NDArray[Any], chooser: Chooser) -> Spikes:
+    trains = [_train(item, chooser.path) for item in grid.flat]
+    what = f"{describe(grid)} of spike times"
+    axes = chooser.choose(what, orders(grid.ndim), grid.shape, ("units",))
+    return _from_trains(trains, grid.shape, axes)
+
+
+def _matrix(matrix: NDArray[Any], chooser: Chooser) -> Spikes:
+    """Read a list with a row per spike, or a padded row of times per trial or unit."""
+    what = describe(matrix)
+    columns = matrix.T if matrix.shape[-1] <= 3 and len(matrix) != 1 else matrix
+    if matrix.shape == (2, 3):
+        columns = matrix
+    if matrix.ndim == 2 and len(columns) <= 3 and not np.isnan(columns).any():
+        whole = [is_whole(column) for column in columns]
+        choices = [
+            axes
+            for axes in orders(len(columns), "times")
+            if all(is_id or axis == "times" for axis, is_id in zip(axes, whole, strict=True))
+        ]
+        if choices:
+            of_units = [axes for axes in choices if "trials" not in axes]
+            axes = chooser.choose(what, choices, (), of_units[0] if len(of_units) == 1 else None)
+            return listed_spikes(dict(zip(axes, columns, strict=True)), chooser)
+    if chooser.layout is None and not _has_rising_axis(matrix):
+        raise ValueError(
+            f"{chooser.path} is {what}: not spike counts, rows of spike times, or a list with "
+            "a column of whole numbers for the units"
+        )
+    choices = orders(matrix.ndim, "times") + orders(matrix.ndim, "bins") * is_whole(matrix)
+    axes = chooser.choose(what, choices, (), None)
+    rows = np.moveaxis(matrix, axes.index("times"), -1)
+    trains = [_train(row, chooser.path) for row in rows.reshape(-1, rows.shape[-1])]
+    return _from_trains(trains, rows.shape[:-1], tuple(a for a in axes if a != "times"))
+
+
+def _has_rising_axis(matrix: NDArray[Any]) -> bool:
+    times = np.where(matrix == 0, np.nan, matrix)
+    rising = (not (np.diff(times, axis=axis) < 0).any() for axis in range(matrix.ndim))
+    return is_whole(matrix) or any(rising)
+
+
+def listed_spikes(columns: dict[str, NDArray[Any]], chooser: Chooser) -> Spikes:
+    """Return spikes from the columns ``times`` and, optionally, ``units`` and ``trials``."""
+    times = columns["times"].astype(float)
+    ids, positions = {}, {}
+    for name in ("trials", "units"):
+        column = columns.get(name, np.ones(len(times), int))
+        if len(column) != len(times):
+            raise ValueError(f"{len(times):,} spike times have {len(column):,} {name}")
+        if column.dtype.kind != "U":
+            if not (np.isfinite(column).all() and is_whole(column)):
+                raise ValueError(f"the {name} of the spikes must be whole numbers or text")
+            column = column.astype(np.int64)
+        ids[name], positions[name] = np.unique(column, return_inverse=True)
+    numbers = ids["trials"]
+    if "trials" in columns and numbers.dtype.kind == "i" and numbers[0] >= 1:
+        # Trial numbers index the labels, and a number with no spike is a silent trial.
+        count = chooser.n_trials or 0
+        if numbers[-1] <= count or (not count and numbers[-1] <= 2 * len(numbers)):
+            ids["trials"] = np.arange(1, max(count, numbers[-1]) + 1)
+            positions["trials"] = numbers[positions["trials"]] - 1
+    return Spikes(
+        times,
+        positions["trials"],
+        positions["units"],
+        len(ids["trials"]),
+        len(ids["units"]),
+        ids["units"] if "units" in columns else None,
+        ids["trials"] if "trials" in columns else None,
+    )
+
+
+def _raster(value: Any, chooser: Chooser) -> Spikes:
+    shape = long_axes(value) or (1,)
+    default = (
+        ("trials", "units", "bins") if chooser.n_trials and shape[-1] > shape[-2:][0] else None
+    )
+    if default and chooser.n_trials != shape[0]:
+        default = None
+    what = f"a raster of {' × '.join(map(str, shape))}"
+    axes = chooser.choose(what, orders(len(shape), "bins"), shape, default)
+    return _from_rasters([value], [shape], (), axes, chooser.path)
+
+
+def _cells_of_rasters(grid: NDArray[Any], chooser: Chooser) -> Spikes:
+    if any(item is None or is_empty(item) for item in grid.flat):
+        raise ValueError(f"{chooser.path} has empty cells among its rasters")
+    shapes = [long_axes(item) or (1,) for item in grid.flat]
+    first, outer = shapes[0], grid.ndim
+    varying = {i for shape in shapes for i, n in enumerate(shape) if first[i : i + 1] != (n,)}
+    if len(varying) > 1 or any(len(shape) != len(first) for shape in shapes):
+        raise ValueError(f"the rasters of {chooser.path} may differ only in their number of bins")
+    choices = [
+        axes
+        for axes in orders(outer + len(first), "bins")
+        if axes.index("bins") - outer in (varying or range(len(first)))
+    ]
+    default: Axes | None = ("units", "bins") if len(first) == 1 else None
+    # Only trials differ in length, and units × bins is the custom.
+    if varying and outer == 1:
+        default = next((axes for axes in choices if axes[0] == "trials"), None)
+    elif len(first) == 2 and first[1] > first[0] and chooser.n_trials == grid.size:
+        default = ("trials", "units", "bins")
+    what = f"{describe(grid)}, each a raster such as {' × '.join(map(str, first))},"
+    axes = chooser.choose(what, choices, grid.shape + first, default)
+    return _from_rasters(list(grid.flat), shapes, grid.shape, axes, chooser.path)
+
+
+def _from_rasters(
+    rasters: list[Any], shapes: list[tuple[int, ...]], outer: tuple[int, ...], axes: Axes, path: str
+) -> Spikes:
+    along = axes.index("bins") - len(outer)
+    inner = shapes[0][:along] + shapes[0][along + 1 :]
+    per_raster = math.prod(inner)
+    indices, times, lengths = [], [], []
+    for number, (raster, shape) in enumerate(zip(rasters, shapes, strict=True)):
+        length = np.full(per_raster, shape[along])
+        if hasattr(raster, "tocoo"):
+            rows = raster.reshape(1, -1) if not inner else raster if along else raster.T
+        else:
+            rows = np.moveaxis(raster.reshape(shape), along, -1).reshape(per_raster, -1)
+            if rows.dtype.kind == "f" and (padding := np.isnan(rows)).any():
+                length = np.array([_unpadded(row) for row in padding])
+                rows = np.where(np.arange(shape[along]) < length[:, None], rows, 0)
+        try:
+            row, time = raster_spikes(rows)
+        except ValueError as error:
+            raise type(error)(f"{path}: {error}") from None
+        indices.append(row + number * per_raster)
+        times.append(time)
+        lengths.append(length)
+    shape, axes = outer + inner, tuple(axis for axis in axes if axis != "bins")
+    trial, _, n_trials, _ = _positions(np.arange(math.prod(shape)), shape, axes)
+    bins, all_lengths = np.zeros(n_trials, np.int64), np.concatenate(lengths)
+    bins[trial] = all_lengths
+    if (bins[trial] != all_lengths).any():
+        raise ValueError(f"the units of {path} differ in their number of bins within a trial")
+    found = _positions(np.concatenate(indices), shape, axes)
+    return Spikes(np.concatenate(times), *found, bins=bins)

@@ -1,0 +1,62 @@
+"""MATLAB's values, the same for every version of the file.
+
+Numbers are arrays or sparse matrices in MATLAB's own shape, text is `str`, a struct is a
+dict, and cell and struct arrays are arrays of objects.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+
+class Opaque(NamedTuple):
+    """An object that only MATLAB can decode, such as a table, string or categorical."""
+
+    kind: str
+
+
+def cells(items: Iterable[Any], shape: tuple[int, ...]) -> NDArray[Any]:
+    """Return an array of objects from items in row-major order."""
+    return np.fromiter(items, object).reshape(shape)
+
+
+def is_cell(value: Any) -> bool:
+    """Tell whether `value` is a cell array or a struct array."""
+    return isinstance(value, np.ndarray) and value.dtype == object
+
+
+def is_numeric(value: Any) -> bool:
+    """Tell whether `value` is a dense or sparse array of real numbers."""
+    return hasattr(value, "dtype") and value.dtype.kind in "biuf"
+
+
+def is_empty(value: Any) -> bool:
+    """Tell whether `value` is ``[]``, ``{}`` or ``''``."""
+    return not value if isinstance(value, str) else 0 in getattr(value, "shape", ())
+
+
+def long_axes(value: Any) -> tuple[int, ...]:
+    """Return the shape without its axes of length 1."""
+    return tuple(length for length in value.shape if length != 1)
+
+
+def is_vector(value: Any) -> bool:
+    """Tell whether `value` is a dense row, column, single number or empty array."""
+    dense = isinstance(value, np.ndarray) and is_numeric(value)
+    return dense and (len(long_axes(value)) < 2 or not value.size)
+
+
+def describe(value: Any) -> str:
+    """Say what `value` is, for a message."""
+    if isinstance(value, Opaque):
+        return f"a MATLAB {value.kind}, which only MATLAB can decode; save it as arrays or cells"
+    if isinstance(value, dict):
+        return f"a struct with the fields {', '.join(value) or 'none'}"
+    if isinstance(value, str):
+        return "text"
+    size = " × ".join(map(str, value.shape))
+    return f"{size} {'cells' if is_cell(value) else 'numbers'}"
