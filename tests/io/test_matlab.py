@@ -260,7 +260,7 @@ def test_head_direction_counts(shared, name, bins):
     path = shared / "data/head-direction-peyrache/dataHD.mat"
     counts = sb.read(path, variable=name, layout="bins,units", time_unit=0.01).bin(0.01, dtype=None)
     assert counts.shape == (1, 19, bins)
-    assert (counts[0].T == scipy.io.loadmat(path, variable_names=[name])[name]).all()
+    assert (scipy.io.loadmat(path, variable_names=[name])[name] == counts[0].T).all()
 
 
 def test_repeats_ended_by_minus_one(shared):

@@ -47,7 +47,7 @@ def arrays_in(value: Any) -> Iterator[Any]:
 
 
 def _are_times(arrays: list[Any], named: bool) -> bool:
-    """Times mostly rise, and not in even steps as a clock does."""
+    """Tell whether numbers mostly rise, and not in even steps as a clock does."""
     steps = np.concatenate([np.diff(array.ravel().astype(float)) for array in arrays])
     steps = steps[np.isfinite(steps)]
     if not steps.size:

@@ -76,7 +76,7 @@ def _from_scipy(value: Any) -> Any:
 
 
 def _text(rows: list[str]) -> Any:
-    """The rows of a char matrix are padded with spaces."""
+    """Return one row as text, and a char matrix as cells without its padding."""
     return cells(map(str.rstrip, rows), (len(rows), 1)) if len(rows) > 1 else "".join(rows)
 
 
