@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..arguments import Booleans, Floats, Window
+from .coverage import covered
 from .foreign import foreign_trials, group_trains, kinds, match_units, stated_support
 from .time_units import as_window, to_seconds
 
@@ -119,10 +120,10 @@ def pynapple_arguments(
             )
         window = (0, round(float(lengths.max()), 9))
     start, stop = as_window(window)
+    support = stated_support(spikes)
     recorded = np.ones(len(onsets), bool)
-    if (support := stated_support(spikes)) is not None:
-        interval = np.searchsorted(support[:, 0], onsets + start + _SLACK) - 1
-        recorded = (interval >= 0) & (onsets + stop <= support[interval, 1] + 1e-6 + _SLACK)
+    if support is not None:
+        recorded = covered(support, onsets + start, onsets + stop)
     if not recorded.any():
         raise ValueError("no trial lies wholly within the time support of the spikes")
     recording = {

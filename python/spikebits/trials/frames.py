@@ -134,7 +134,7 @@ def _columns(table: pd.DataFrame) -> Columns:
 
 def _constant_columns(table: pd.DataFrame, group: Integers, n_groups: int) -> Columns:
     """Return the columns that have one value in each trial or unit, with a row for each."""
-    grouped = table.groupby(group)
+    grouped: Any = table.groupby(group)
     constant = []
     for name in table:
         try:

@@ -36,25 +36,16 @@ def load(file: Path, asked: set[str] | None) -> dict[str, Any]:
 def _load_v5(file: Path, asked: set[str] | None) -> dict[str, Any]:
     import scipy.io
 
-    with file.open("rb") as stream, warnings.catch_warnings():
+    with warnings.catch_warnings():
         warnings.simplefilter("ignore")
         try:
-            sizes = {
-                name: math.prod(shape)
-                for name, shape, kind in scipy.io.whosmat(stream)
-                if kind != "sparse"
-            }
+            listing = scipy.io.whosmat(str(file))
         except TypeError:  # SciPy cannot list a file that holds a table or a string
-            sizes = {}
-        skipped = {
-            name
-            for name, size in sizes.items()
-            if asked and name not in asked and size > _LARGEST_UNASKED
-        }
-        needed = sum(size for name, size in sizes.items() if name not in skipped)
-        require_memory(8 * needed, "the variables", _ADVICE)
-        names = [n for n, _, _ in scipy.io.whosmat(stream) if n not in skipped] if skipped else None
-        found = scipy.io.loadmat(stream, variable_names=names)
+            listing = []
+        sizes = {name: 0 if kind == "sparse" else math.prod(shape) for name, shape, kind in listing}
+        names = [n for n in sizes if asked is None or n in asked or sizes[n] <= _LARGEST_UNASKED]
+        require_memory(8 * sum(sizes[name] for name in names), "the variables", _ADVICE)
+        found = scipy.io.loadmat(str(file), variable_names=names if listing else None)
     return {name: _from_scipy(value) for name, value in found.items() if name[:2] != "__"}
 
 
@@ -143,8 +134,8 @@ def _sparse(group: Any) -> Any:
     import scipy.sparse
 
     starts = group["jc"][()].astype(np.int64)
-    rows, entries = (group[name][()] if name in group else [] for name in ("ir", "data"))
+    rows, entries = (np.asarray(group.get(name, [])) for name in ("ir", "data"))
     shape = (int(group.attrs["MATLAB_sparse"]), len(starts) - 1)
-    matrix = scipy.sparse.csc_matrix((entries, np.asarray(rows, np.int64), starts), shape)
+    matrix = scipy.sparse.csc_matrix((entries, rows.astype(np.int64), starts), shape)
     matrix.check_format()
     return matrix

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...arguments import Floats, Integers
+from ...runtime import require_memory
 from ...trials.rasters import raster_spikes
 from .finding import are_counts, arrays_in, is_whole
 from .layouts import Axes, Chooser, orders
@@ -244,6 +245,7 @@ def _from_rasters(
     along = axes.index("bins") - len(outer)
     inner = shapes[0][:along] + shapes[0][along + 1 :]
     per_raster = math.prod(inner)
+    require_memory(64 * per_raster * len(rasters), "the trains", "is the layout right?")
     indices, times, lengths = [], [], []
     for number, (raster, shape) in enumerate(zip(rasters, shapes, strict=True)):
         length = np.full(per_raster, shape[along])
