@@ -14,7 +14,7 @@ from matplotlib.image import imread
 
 import spikebits as sb
 from spikebits import cli
-from spikebits.batch import command_run
+from spikebits.batch import outputs, sources, study
 
 QUICK = ["--q", "0,8,64", "--permutations", "99"]
 
@@ -43,7 +43,7 @@ def in_a_folder_with_a_recording(tmp_path, monkeypatch):
 
 @pytest.fixture
 def no_drawing(monkeypatch):
-    monkeypatch.setattr(command_run, "figure_png", lambda *_: b"figure")
+    monkeypatch.setattr(outputs, "figure_png", lambda *_: b"figure")
 
 
 @pytest.fixture
@@ -60,14 +60,23 @@ def test_the_files_and_the_printout_agree_with_the_library(analyze):
     trials = sb.read("spikes.csv", window=(-0.2, 0.3))
     expected = sb.analyze(trials, rng=0, q=[0, 8, 64], permutations=99).drop(columns="notes")
     table = pd.read_csv("deep/out/results.csv")
-    pd.testing.assert_frame_equal(table.drop(columns="notes"), expected, check_dtype=False)
+    pd.testing.assert_frame_equal(
+        table.drop(columns=["file", "notes"]), expected, check_dtype=False
+    )
     assert table["window_start"].tolist() == [-0.2, -0.2]
 
     curves = pd.read_csv("deep/out/curves.csv")
     assert curves[["unit", "q"]].to_numpy().tolist() == [[u, q] for u in (7, 9) for q in (0, 8, 64)]
     np.testing.assert_allclose(curves["raw_bits"], [0, 1, 1] * 2, atol=1e-12)
     assert imread("deep/out/figure.png").std() > 0.05
-    assert set(contents("deep/out")) == {"results.csv", "curves.csv", "figure.png", "manifest.json"}
+    assert set(contents("deep/out")) == {
+        "results.csv",
+        "curves.csv",
+        "figure.png",
+        "report.html",
+        "manifest.json",
+        "journal.jsonl",
+    }
 
     line = next(line for line in printed.splitlines() if line.startswith("9 ")).split()
     assert (line[1], line[5]) == (f"{table['bits'][1]:.3f}", "0.01")
@@ -94,7 +103,10 @@ def test_options_reach_the_analysis(analyze, time_unit):
     assert (table["unit"].tolist(), table["metric"][0]) == ([9, 7], "interval")
     assert table[["p_value", "ci_low"]].isna().all(axis=None)
     assert table["window_stop"][0] == pytest.approx(0.21, abs=0.01)
-    assert json.loads(Path("out/manifest.json").read_text())["run"]["exponent"] == 1
+    assert (
+        json.loads(Path("out/manifest.json").read_text())["run"]["methods"]["metric"]["exponent"]
+        == 1
+    )
 
 
 def test_groups_and_gains(analyze):
@@ -114,7 +126,6 @@ def test_groups_and_gains(analyze):
     assert curves.get_group("metric")[["q", "k"]].to_numpy().tolist() == grid
     np.testing.assert_allclose(curves.get_group("metric")["raw_bits"], [0] * 3 + [1] * 6, atol=1e-9)
     assert curves.get_group("identity")["k"].tolist() == [0, 1, 2]
-    assert json.loads(Path("out/manifest.json").read_text())["run"]["units"] == [7, 9, [7, 9]]
     assert imread("out/figure.png").std() > 0.05
 
 
@@ -145,7 +156,7 @@ def test_a_rerun_succeeds_and_a_different_run_is_refused_before_the_work(analyze
     analyze("--out", "out", *QUICK, "--threads", "1")
     assert contents("out") == first
     with monkeypatch.context() as patch:
-        patch.setattr(command_run, "run", None)
+        patch.setattr(study.Study, "run", None)
         assert "other seed" in analyze("--out", "out", *QUICK, "--seed", "1", status=1).err
         write_recording("spikes.csv", scale=1.01)
         assert "other data" in analyze("--out", "out", *QUICK, status=1).err
@@ -179,7 +190,7 @@ def test_a_skipped_unit_is_reported(analyze, monkeypatch):
     observed = np.column_stack([np.ones(24), np.zeros(24)])
     trials = sb.read("spikes.csv")
     partial = sb.Trials(list(trials), trials.labels, observed=observed)
-    monkeypatch.setattr(cli, "read", lambda *_, **__: partial)
+    monkeypatch.setattr(sources, "read", lambda *_, **__: partial)
     assert "observed in no trial" in analyze("--out", "out", *QUICK, status=3).out
     assert pd.read_csv("out/results.csv")["status"].tolist() == ["ok", "skipped"]
 

@@ -1,7 +1,7 @@
 """How many bits neurons carry, at what temporal precision, and how far to trust the number."""
 
 from . import neighbors, plot, simulate, surrogates
-from .batch import analyze
+from .batch import Results, analyze, load_results
 from .compression import (
     context_tree_information_rate,
     cross_entropy_distances,
@@ -83,6 +83,7 @@ __all__ = [
     "MetricInformation",
     "Redundancy",
     "RepresentationalSimilarity",
+    "Results",
     "SingleSpikeInformation",
     "SpecificInformation",
     "SurrogateTest",
@@ -115,6 +116,7 @@ __all__ = [
     "knn_divergence",
     "knn_entropy",
     "knn_information",
+    "load_results",
     "mds",
     "metric_information",
     "mutual_information",

@@ -1,9 +1,11 @@
 """The ``spikebits`` command."""
 
+import errno
 import io
 import os
 import sys
 import warnings
+from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Any
@@ -11,15 +13,24 @@ from typing import Annotated, Any
 import typer
 
 from . import simulate
-from .batch.command_run import analyze_and_report
-from .batch.groups import GROUPINGS
+from .batch.config import read_config
+from .batch.groups import GROUPINGS, NamedUnits
+from .batch.outputs import run_study
+from .batch.plan import Plan, checked_sliding, checked_windows
+from .batch.printout import print_study, progress_lines
+from .batch.sources import named_files
+from .batch.study import Study
+from .batch.workers import connect
 from .information.methods import METHODS, settings_by_method
-from .io import read
 from .plot.text import printable
 from .runtime import MAX_THREADS, build_info
 
-FAILED, MISUSED, UNITS_SKIPPED, INTERRUPTED = 1, 2, 3, 130
+FAILED, MISUSED, INCOMPLETE, INTERRUPTED = 1, 2, 3, 130
 _DEMO_TRIALS_PER_CLASS = 100
+# The most numbers that may follow each flag.
+_NUMBERS_TAKEN = {"--window": 2, "--sliding": 2} | dict.fromkeys(
+    ["--q", "--k", "--bin-width", "--dimension"], sys.maxsize
+)
 
 app = typer.Typer(
     add_completion=False,
@@ -58,19 +69,70 @@ def _common(
     """How many bits neurons carry, at what temporal precision, and how far to trust the number."""
 
 
+def _load_config(context: typer.Context, file: Path | None) -> None:
+    if file is not None:
+        options = [one for one in context.command.params if one.name not in ("config", "help")]
+        repeatable = {str(one.name): one.multiple or one.nargs < 0 for one in options}
+        context.default_map = read_config(file.expanduser(), repeatable)
+
+
 @app.command()
 def analyze(
-    file: Annotated[Path, typer.Argument(metavar="FILE", help="The recording.")],
+    files: Annotated[list[Path], typer.Argument(metavar="FILE...", help="The recordings.")],
+    config: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="FILE",
+            callback=_load_config,
+            is_eager=True,
+            help="A TOML file of these options. Flags win.",
+        ),
+    ] = None,
     window: Annotated[
-        tuple[float, float] | None,
-        typer.Option(metavar="START STOP", help="Seconds of each trial. By default all of it."),
+        list[str] | None,
+        typer.Option(
+            metavar="START STOP", help="Seconds of each trial. By default all. May be repeated."
+        ),
+    ] = None,
+    sliding: Annotated[
+        str | None,
+        typer.Option(metavar="WIDTH STEP", help="Slide through the window, in seconds."),
     ] = None,
     out: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="The folder for the tables and the figure.")
+        Path | None, typer.Option(metavar="DIR", help="The folder for the tables and the report.")
     ] = None,
     label: Annotated[
         str | None, typer.Option(metavar="COLUMN", help="The column that holds each trial's class.")
     ] = None,
+    align: Annotated[
+        str | None,
+        typer.Option(metavar="COLUMN[+COLUMN]", help="The time that becomes 0 in each trial."),
+    ] = None,
+    events: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="A table with a row per trial.")
+    ] = None,
+    table: Annotated[
+        str | None, typer.Option(metavar="NAME", help="The file's own table of trials.")
+    ] = None,
+    variable: Annotated[
+        str | None, typer.Option(metavar="NAME", help="The spikes in a MATLAB file.")
+    ] = None,
+    layout: Annotated[
+        str | None, typer.Option(metavar="NAME", help="How to read a file that has two readings.")
+    ] = None,
+    column: Annotated[
+        list[str] | None,
+        typer.Option(metavar="ROLE=NAME", help="The column of the time, trial, unit or label."),
+    ] = None,
+    where: Annotated[
+        list[str] | None,
+        typer.Option(metavar="COLUMN=VALUE", help="Keep these trials. May be repeated."),
+    ] = None,
+    unit_where: Annotated[
+        list[str] | None,
+        typer.Option(metavar="COLUMN=VALUE", help="Keep these units. May be repeated."),
+    ] = None,
+    keep_noise: Annotated[bool, typer.Option(help="Keep clusters marked as noise.")] = False,
     time_unit: Annotated[
         str | None,
         typer.Option(metavar="UNIT", help="Of the file: s, ms, us, ns, or seconds per tick."),
@@ -126,9 +188,7 @@ def analyze(
         str | None,
         typer.Option(metavar="NAME", help="A group's words: labelled (default), pooled, permuted."),
     ] = None,
-    shuffle: Annotated[
-        bool, typer.Option("--shuffle", help="Apply the shuffle correction for words.")
-    ] = False,
+    shuffle: Annotated[bool, typer.Option(help="Apply the shuffle correction for words.")] = False,
     permutations: Annotated[
         int | None,
         typer.Option(help="For the p-value; 0 for none. By default 999 (identity: 199)."),
@@ -138,6 +198,9 @@ def analyze(
     ] = None,
     seed: Seed = 0,
     threads: Threads = None,
+    scheduler: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="Run the tasks on this Dask scheduler.")
+    ] = None,
     overwrite: Overwrite = False,
 ) -> None:
     """Estimate the information that units, pairs or groups carry about the labels."""
@@ -162,29 +225,59 @@ def analyze(
     options: dict[str, Any] = {name: value for name, value in given.items() if value is not None}
     if confidence == 0:
         options["confidence"] = None
-    settings = settings_by_method(_items(method) if method else "metric", options)
-    ticks = float(time_unit) if time_unit and _is_number(time_unit) else time_unit
-    outcomes = analyze_and_report(
-        read(file, label=label, window=window, time_unit=ticks),
-        settings,
-        source=file,
-        unit_names=unit or (),
-        grouping=units,
-        group_names=group or (),
-        seed=seed,
-        threads=threads,
-        out=out,
-        overwrite=overwrite,
+    columns = _pairs("--column", column)
+    if twice := [role for role, names in columns.items() if len(names) > 1]:
+        raise typer.BadParameter(f"--column names more than one column for {twice[0]}")
+    reading = {
+        "label": label,
+        "align": align,
+        "events": events,
+        "table": table,
+        "variable": variable,
+        "layout": layout,
+        "time_unit": float(time_unit) if time_unit and _is_number(time_unit) else time_unit,
+        "columns": {role: names[0] for role, names in columns.items()} or None,
+        "where": _pairs("--where", where) or None,
+        "unit_where": _pairs("--unit-where", unit_where) or None,
+        "keep_noise": keep_noise or None,
+    }
+    plan = Plan(
+        settings_by_method(_items(method) if method else "metric", options),
+        seed,
+        NamedUnits(unit or (), units, group or ()),
+        checked_windows([_two_numbers("--window", one) for one in window] if window else None),
+        checked_sliding(None if sliding is None else _two_numbers("--sliding", sliding)),
+        {name: value for name, value in reading.items() if value is not None},
     )
-    if skipped := sum(outcome.result is None for outcome in outcomes):
-        _complain("warning", f"{skipped:,} row(s) skipped; the notes say why")
-        raise typer.Exit(UNITS_SKIPPED)
+    with connect(scheduler) as client:
+        _run(Study(named_files(files), plan), out, overwrite, threads, client=client)
+
+
+def _run(
+    study: Study, out: Path | None, overwrite: bool, threads: int | None, **further: Any
+) -> None:
+    out = out and out.expanduser()
+    try:
+        run_study(
+            study, out, overwrite=overwrite, threads=threads, progress=progress_lines(), **further
+        )
+    except OSError as error:
+        if out is None or error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+            raise
+        raise OSError(
+            f"{out}: {error.strerror}; make room and repeat the command, which will resume"
+        ) from error
+    print_study(study, out)
+    if faults := Counter(entry.row["status"] for entry in study.entries if not entry.has_estimate):
+        counts = " and ".join(f"{count:,} row(s) {status}" for status, count in faults.items())
+        _complain("warning", f"{counts}; the notes say why")
+        raise typer.Exit(INCOMPLETE)
 
 
 @app.command()
 def demo(
     out: Annotated[
-        Path, typer.Option(metavar="DIR", help="The folder for the tables and the figure.")
+        Path, typer.Option(metavar="DIR", help="The folder for the tables and the report.")
     ] = Path("spikebits-demo"),
     seed: Seed = 0,
     threads: Threads = None,
@@ -192,16 +285,8 @@ def demo(
 ) -> None:
     """Analyse a simulated recording of four units whose true information is known."""
     trials = simulate.recording(_DEMO_TRIALS_PER_CLASS, rng=seed)
-    analyze_and_report(
-        trials,
-        settings_by_method("metric", {}),
-        source=None,
-        true_bits=trials.unit_table["true_bits"].to_dict(),
-        seed=seed,
-        threads=threads,
-        out=out,
-        overwrite=overwrite,
-    )
+    study = Study({"Simulated recording": trials}, Plan(settings_by_method("metric", {}), seed))
+    _run(study, out, overwrite, threads, true_bits=trials.unit_table["true_bits"].to_dict())
     print(
         "\nThe metric method counts what a classifier recovers from the spikes,\n"
         "so expect its estimates to lie below the true information."
@@ -233,16 +318,34 @@ def _numbers(option: str, values: Sequence[str]) -> list[float]:
     return [float(item) for item in items]
 
 
+def _two_numbers(option: str, text: str) -> list[float]:
+    items = _items([text])
+    if len(items) != 2 or not all(map(_is_number, items)):
+        raise typer.BadParameter(f"{option} takes two numbers of seconds, not {text!r}")
+    return [float(item) for item in items]
+
+
+def _pairs(option: str, values: Sequence[str] | None) -> dict[str, list[str]]:
+    pairs: dict[str, list[str]] = {}
+    for text in values or ():
+        name, equals, value = text.partition("=")
+        if not (name and equals):
+            raise typer.BadParameter(f"{option} takes a name, '=' and a value, not {text!r}")
+        pairs.setdefault(name, []).append(value)
+    return pairs
+
+
 def _gather_numbers(arguments: Sequence[str]) -> list[str]:
     """Rewrite ``--q 0 1 4`` as ``--q 0,1,4``, since an option takes a fixed number of values."""
     gathered: list[str] = []
     for argument in arguments:
         items = _items([argument])
-        if (
-            gathered[-2:-1] in (["--q"], ["--k"], ["--bin-width"], ["--dimension"])
-            and items
-            and all(map(_is_number, items))
-        ):
+        if gathered and gathered[-1].partition("=")[0] in _NUMBERS_TAKEN and "=" in gathered[-1]:
+            gathered[-1:] = gathered[-1].split("=", 1)
+        room = len(gathered) > 1 and len(_items(gathered[-1:])) < _NUMBERS_TAKEN.get(
+            gathered[-2], 0
+        )
+        if room and items and all(map(_is_number, items)):
             gathered[-1] += f",{argument}"
         else:
             gathered.append(argument)

@@ -36,7 +36,8 @@ def test_rows_hold_each_units_own_estimate(trials):
 def test_a_row_depends_on_the_seed_but_not_on_other_units_or_threads(trials):
     every = sb.analyze(trials, rng=3, threads=2, **QUICK).set_index("unit")
     some = sb.analyze(trials, units=["phase", "untuned"], rng=3, threads=1, **QUICK)
-    pd.testing.assert_frame_equal(some.set_index("unit"), every.loc[["phase", "untuned"]])
+    own = every.columns.drop(["p_adjusted", "p_refined", "permutations_refined"])
+    pd.testing.assert_frame_equal(some.set_index("unit")[own], every.loc[["phase", "untuned"], own])
     assert (sb.analyze(trials, rng=4, **QUICK)["bits"].to_numpy() != every["bits"]).all()
 
 

@@ -28,7 +28,8 @@ def test_a_row_depends_on_neither_order_nor_company_nor_threads(trials):
     every = sb.analyze(trials, methods, "pairs", rng=1, threads=2, **QUICK)
     one = sb.analyze(trials, methods, np.array([[10, 3]]), rng=1, threads=1, **QUICK)
     expected = every[every["unit"] == "3+10"].reset_index(drop=True)
-    pd.testing.assert_frame_equal(one, expected, check_exact=True)
+    own = every.columns.drop(["p_adjusted", "p_refined", "permutations_refined"])
+    pd.testing.assert_frame_equal(one[own], expected[own], check_exact=True)
     mixed = sb.analyze(trials, units=[(3, 9), [3], 9], rng=1, **QUICK)
     assert (
         mixed["bits"][1:].tolist() == sb.analyze(trials, units=[3, 9], rng=1, **QUICK).bits.tolist()

@@ -1,5 +1,6 @@
-"""Many units to one table, and the files and printout of the command line."""
+"""Whole studies to one table, and the files and printout of the command line."""
 
 from .analysis import analyze
+from .loading import Results, load_results
 
-__all__ = ["analyze"]
+__all__ = ["Results", "analyze", "load_results"]

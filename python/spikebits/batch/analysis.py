@@ -1,47 +1,43 @@
-"""Every chosen method on every chosen unit or group of a recording."""
+"""`analyze`: every chosen method on every chosen unit or group of a study."""
 
 from __future__ import annotations
 
-import math
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+import inspect
+import numbers
+import os
+from collections.abc import Iterable
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from ..information.methods import METHODS, settings_by_method, size_fault
-from ..resampling import Classes
-from ..results import Information
-from ..runtime import Job, Progress, start_job
+from ..information.methods import settings_by_method
+from ..io import read
+from ..runtime import Progress
 from ..trials import Trials
-from .groups import Group, chosen_groups, group_generator, group_name
-from .pool import map_on_threads
+from .csv_tables import as_frame
+from .outputs import run_study
+from .plan import Plan, checked_sliding, checked_windows
+from .sources import named_files
+from .study import Study
 
 if TYPE_CHECKING:
     import pandas as pd
 
     from ..arguments import Seed
 
-# Small tasks spend much of their time between kernels, so whole tasks share the threads better.
-# Large ones would multiply the memory in use, and a few would leave threads idle.
-_MOST_TRIALS_POOLED, _FEWEST_GROUPS_PER_THREAD = 400, 4
-
-
-@dataclass(frozen=True)
-class Outcome:
-    """What one method made of one group: its table row, and its result unless it was skipped."""
-
-    unit: Any
-    method: str
-    row: dict[str, Any]
-    result: Information | None
-
 
 def analyze(
-    trials: Trials,
+    trials: Trials | str | os.PathLike[str] | Iterable[str | os.PathLike[str]],
     methods: str | Iterable[str] = ("metric",),
     units: str | Iterable[Any] = "each",
     *,
+    windows: ArrayLike | None = None,
+    sliding: tuple[float, float] | None = None,
+    out: str | os.PathLike[str] | None = None,
+    overwrite: bool = False,
+    client: Any = None,
     rng: Seed = None,
     threads: int | None = None,
     progress: Progress = None,
@@ -51,8 +47,8 @@ def analyze(
 
     Parameters
     ----------
-    trials : Trials
-        With labels, unless the only method is ``"rate"``.
+    trials : Trials, path or sequence of paths
+        With labels, unless the only method is ``"rate"``. Files are read one at a time.
     methods : str or sequence of str
         ``"count"``, ``"direct"``, ``"metric"`` and ``"binless"`` run the ``_information`` of that
         name, ``"rate"`` `information_rate`, ``"timing"`` `timing_gain` and ``"identity"``
@@ -61,9 +57,20 @@ def analyze(
         Each unit on its own, every pair (up to 50,000), or all units together. In a sequence,
         an id is a unit on its own and a sequence of ids is a group: ``[3, 7, (3, 7)]``. A
         group uses the trials in which all its members were observed.
+    windows : (float, float) or sequence of them, optional
+        ``[start, stop)`` in seconds. By default the whole trial. ``window=`` is the same.
+    sliding : (float, float), optional
+        The width and step, in seconds, of windows that slide through each of `windows`.
+    out : str or path, optional
+        A folder for the tables, the figure and the report. The same call resumes there.
+    overwrite : bool
+        Whether to replace files in `out` that this same run did not write.
+    client : dask.distributed.Client, optional
+        Runs the tasks on a cluster. The results are the same.
     rng : int or numpy.random.Generator, optional
-        The seed of the run. A row's seed derives from it and the ids of the row's units, so
-        the row is the same in whatever order they are given and whatever else is analysed.
+        The seed of the run. A row's seed derives from it and the row's own units, so its
+        estimate is the same in any order and whatever else is analysed. With `out`, it is 0 by
+        default, so that the run can be resumed.
     threads : int, optional
         By default OpenMP's setting. Results do not depend on it.
     progress : bool or callable, optional
@@ -71,7 +78,7 @@ def analyze(
         bar appears in a terminal or notebook once the work drags on.
     **options
         Such as ``q`` (1/s) or ``permutations``. Each goes to the methods that take it; one
-        that none takes is an error.
+        that none takes is an error. Those of `read`, such as ``label``, go to it.
 
     Returns
     -------
@@ -79,7 +86,9 @@ def analyze(
         A row per unit or group and method, in bits and seconds, with ``n_units`` and the
         columns of the results' ``to_frame``. A group's ``unit`` reads like ``"3+7"``. A row
         with too few observed trials, or the wrong number of units for its method, has the
-        status ``"skipped"``, NaN estimates and the reason in ``notes``.
+        status ``"skipped"``, NaN estimates and the reason in ``notes``; one whose method or
+        file could not be run or read is ``"failed"``. ``p_adjusted`` controls the false
+        discovery rate among the rows of each method. Files add the column ``file``.
 
     Examples
     --------
@@ -96,115 +105,39 @@ def analyze(
     0  0+1        2    metric    0.001
     1  0+1        2  identity    0.005
     """
-    import pandas as pd
-
-    settings = settings_by_method(methods, options)
-    outcomes = run(trials, settings, chosen_groups(trials, units), rng, threads, progress)
-    rows = [outcome.row for outcome in outcomes]
-    table = pd.DataFrame(rows, columns=column_order(rows))
-    # Missing cells would leave a column of flags as objects, useless as a mask.
-    flags = [name for name in table if table[name].dtype == object and _holds_flags(table[name])]
-    return table.astype(dict.fromkeys(flags, "boolean"))
-
-
-def _holds_flags(column: Iterable[Any]) -> bool:
-    return any(isinstance(cell, bool | np.bool_) for cell in column)
-
-
-def run(
-    trials: Trials,
-    settings: Mapping[str, Mapping[str, Any]],
-    groups: Sequence[Group],
-    rng: Seed,
-    threads: int | None,
-    progress: Progress,
-) -> list[Outcome]:
-    """Run each method of `settings`, with its options, on each group."""
-    if any(METHODS[method].needs_labels for method in settings):
-        if trials.labels is None:
-            raise ValueError(
-                "the trials have no labels; name the column that holds them with label= (--label), "
-                "or add them with Trials.with_labels"
-            )
-        Classes.from_labels(trials.labels)
-    sizes = sorted({len(group) for group in groups})
-    for method, options in settings.items():
-        faults = [size_fault(method, options, size) for size in sizes]
-        if all(faults):
-            advice = "'pairs', 'all' or groups" if sizes == [1] else "'each'"
-            raise ValueError(f"{faults[0]}; set units= (--units) to {advice}")
-    run_seed = np.random.default_rng(rng).integers(2**32, size=4).tolist()
-
-    def analyse(group: Group, job: Job) -> list[Outcome]:
-        return list(_outcomes(trials.select(units=list(group)), settings, run_seed, job))
-
-    with start_job("Analysing", threads, progress) as job:
-        many = job.threads > 1 and len(groups) >= _FEWEST_GROUPS_PER_THREAD * job.threads
-        if many and len(trials) <= _MOST_TRIALS_POOLED:
-            by_group = map_on_threads(analyse, groups, job)
-        else:
-            by_group = [analyse(group, job.step(i, len(groups))) for i, group in enumerate(groups)]
-    return [outcome for outcomes in by_group for outcome in outcomes]
-
-
-def _outcomes(
-    chosen: Trials, settings: Mapping[str, Mapping[str, Any]], run_seed: list[int], job: Job
-) -> Iterator[Outcome]:
-    group = tuple(chosen.unit_ids.tolist())
-    name = group_name(group)
-    for index, (method, options) in enumerate(settings.items()):
-        step, result = job.step(index, len(settings)), None
-        if fault := size_fault(method, options, len(group)) or _trials_fault(chosen, method):
-            row = _skipped_row(chosen, method, fault)
-        else:
-            result = METHODS[method].estimate(
-                chosen,
-                rng=group_generator(run_seed, group),
-                threads=step.threads,
-                progress=step.report,
-                **options,
-            )
-            row = result.to_row()
-        step.report(1)
-        yield Outcome(name, method, {"unit": name, "n_units": len(group)} | row, result)
-
-
-def column_order(rows: Iterable[Mapping[str, Any]]) -> list[str]:
-    """Return every column of the rows, with the status and the notes last."""
-    names = dict.fromkeys(name for row in rows for name in row)
-    return sorted(names, key=lambda name: name in ("status", "notes"))
-
-
-def _trials_fault(chosen: Trials, method: str) -> str | None:
-    observed = chosen.observed.all(axis=1)
-    seen = "observed" if chosen.n_units == 1 else "observed together"
-    if not observed.any():
-        return f"{seen} in no trial"
-    labels = None if chosen.labels is None else chosen.labels[observed]
-    if not METHODS[method].needs_labels and (labels is None or len(np.unique(labels)) == 1):
-        return None if observed.sum() > 1 else f"{seen} in only one trial, and a rate needs repeats"
-    try:
-        Classes.from_labels(labels)
-    except ValueError as fault:
-        return f"{seen} in too few trials: {fault}"
-    return None
-
-
-def _skipped_row(chosen: Trials, method: str, reason: str) -> dict[str, Any]:
-    blank = Information(
-        method=method,
-        bits=math.nan,
-        raw_bits=math.nan,
-        confidence_interval=None,
-        confidence=None,
-        p_value=None,
-        permutations=0,
-        status="undersampled",
-        label_entropy=math.nan,
-        classes=(),
-        n_trials=int(chosen.observed.all(axis=1).sum()),
-        units=tuple(chosen.unit_ids.tolist()),
-        window=chosen.window,
-        notes=(reason,),
+    if "window" in options:
+        if windows is not None:
+            raise TypeError("give window or windows, not both")
+        windows = options.pop("window")
+    of_read = [name for name in inspect.signature(read).parameters if name in options]
+    reading = {name: options.pop(name) for name in of_read}
+    if reading and isinstance(trials, Trials):
+        raise TypeError(f"{of_read[0]} is an option for reading files, but Trials were given")
+    plan = Plan(
+        settings_by_method(methods, options),
+        _run_seed(0 if rng is None and out is not None else rng),
+        units if isinstance(units, str) or not np.iterable(units) else list(units),
+        checked_windows(windows),
+        checked_sliding(sliding),
+        reading,
     )
-    return blank.to_row() | {"status": "skipped"}
+    study = Study({None: trials} if isinstance(trials, Trials) else _files(trials), plan)
+    folder = None if out is None else Path(out).expanduser()
+    run_study(study, folder, overwrite=overwrite, threads=threads, client=client, progress=progress)
+    return as_frame(study.rows)
+
+
+def _files(given: Any) -> dict[str, Path]:
+    paths = list(given) if np.iterable(given) and not isinstance(given, str) else [given]
+    if not paths:
+        raise ValueError("there are no files to analyse")
+    if not all(isinstance(path, str | os.PathLike) for path in paths):
+        raise TypeError(
+            "analyze needs paths or labelled Trials; make those with Trials(trains, labels)"
+        )
+    return named_files(paths)
+
+
+def _run_seed(rng: Seed) -> int:
+    generator = np.random.default_rng(rng)
+    return int(rng if isinstance(rng, numbers.Integral) else generator.integers(2**53))

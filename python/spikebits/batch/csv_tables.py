@@ -1,56 +1,87 @@
-"""The tables of a run as CSV that is safe to open in a spreadsheet."""
+"""The tables of a run: as DataFrames, and as CSV that is safe to open in a spreadsheet."""
 
 from __future__ import annotations
 
+import codecs
 import csv
-import io
 import math
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import Any
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import IO, TYPE_CHECKING, Any
 
-import numpy as np
+if TYPE_CHECKING:
+    import pandas as pd
 
-from ..information.methods import METHODS
-from .analysis import Outcome, column_order
-
-_FORMULA_START = re.compile(r"[\t\r\n]|\s*[-+=@]")
+# Text that already starts with quotes gets one more, so that reading can always take one off.
+_FORMULA_START = re.compile(r"'*([\t\r\n]|\s*[-+=@])")
 _NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?")
+_NEVER_MISSING = ("file", "unit", "notes")
 
 
-def results_csv(outcomes: Sequence[Outcome]) -> bytes:
-    """Return a row per unit and method."""
-    rows = [outcome.row for outcome in outcomes]
-    return _as_csv(rows, column_order(rows))
+def column_order(rows: Iterable[Mapping[str, Any]]) -> list[str]:
+    """Return every column of the rows, with the status and the notes last."""
+    names = dict.fromkeys(name for row in rows for name in row)
+    return sorted(names, key=lambda name: name in ("status", "notes"))
 
 
-def curves_csv(outcomes: Sequence[Outcome]) -> bytes:
-    """Return a row per unit, method and point of its curve."""
-    # Many pairs make millions of rows, so they are not listed; first rows give the columns.
-    columns = column_order(next(_curve_rows(outcome), {}) for outcome in outcomes)
-    rows = (row for outcome in outcomes for row in _curve_rows(outcome))
-    return _as_csv(rows, columns or ["unit", "method"])
+def text_columns(rows: Iterable[Mapping[str, Any]]) -> list[str]:
+    """Return the columns that are to be read as text."""
+    names = {name for row in rows for name, cell in row.items() if isinstance(cell, str)}
+    return sorted(names | {"unit"})
 
 
-def _curve_rows(outcome: Outcome) -> Iterator[dict[str, Any]]:
-    if outcome.result is not None:
-        curves = METHODS[outcome.method].curve_columns(outcome.result)
-        identity = {"unit": outcome.unit, "method": outcome.method}
-        for point in zip(*(np.ravel(curve).tolist() for curve in curves.values()), strict=True):
-            yield identity | dict(zip(curves, point, strict=True))
+def as_frame(rows: Sequence[Mapping[str, Any]]) -> pd.DataFrame:
+    """Return the rows as a DataFrame."""
+    import pandas as pd
+
+    return _with_flags(pd.DataFrame(list(rows), columns=column_order(rows)))
 
 
-def _as_csv(rows: Iterable[Mapping[str, Any]], columns: Sequence[str]) -> bytes:
-    text = io.StringIO()
-    writer = csv.writer(text)
+def write_csv(stream: IO[bytes], rows: Iterable[Mapping[str, Any]], columns: Sequence[str]) -> None:
+    """Write the rows, one at a time."""
+    writer = csv.writer(codecs.getwriter("utf-8")(stream, "backslashreplace"))
     writer.writerow(columns)
     writer.writerows([_cell(row.get(column)) for column in columns] for row in rows)
-    return text.getvalue().encode(errors="backslashreplace")
 
 
-def _cell(value: Any) -> str:
-    if value is None or (isinstance(value, float) and math.isnan(value)):
-        return ""
-    if isinstance(value, str) and _FORMULA_START.match(value) and not _NUMBER.fullmatch(value):
-        return f"'{value}"
-    return str(value)
+def read_csv(file: Path, text: Collection[str]) -> pd.DataFrame:
+    """Read what `write_csv` wrote, given the columns that hold text."""
+    import pandas as pd
+
+    table = pd.read_csv(
+        file,
+        dtype=dict.fromkeys(text, str),
+        keep_default_na=False,
+        na_values=[""],
+        float_precision="round_trip",
+        low_memory=False,
+    )
+    for name in set(text) & set(table.columns):
+        missing = "" if name in _NEVER_MISSING else math.nan
+        cells = table[name].tolist()
+        table[name] = [_unquoted(cell) if isinstance(cell, str) else missing for cell in cells]
+    return _with_flags(table)
+
+
+def _with_flags(table: pd.DataFrame) -> pd.DataFrame:
+    """Missing cells would leave a column of flags as objects, useless as a mask."""
+    flags = [
+        name
+        for name in table
+        if name != "unit"
+        and table[name].dtype == object
+        and any(isinstance(cell, bool) for cell in table[name])
+    ]
+    return table.astype(dict.fromkeys(flags, "boolean"))
+
+
+def _cell(value: Any) -> Any:
+    if isinstance(value, str):
+        risky = _FORMULA_START.match(value) and not _NUMBER.fullmatch(value)
+        return f"'{value}" if risky else value
+    return None if value != value else value
+
+
+def _unquoted(text: str) -> str:
+    return text[1:] if text.startswith("'") and _FORMULA_START.match(text) else text

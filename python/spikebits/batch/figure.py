@@ -5,8 +5,8 @@ from __future__ import annotations
 import io
 import math
 import warnings
-from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -16,8 +16,8 @@ from ..plot.panels import BLUE, GREY, VERMILION
 from ..plot.text import LITERAL, name_ticks, printable, short_names
 from ..results import SIGNIFICANCE_LEVEL, Information, MetricInformation
 from ..trials import Trials
-from .analysis import Outcome
-from .groups import group_name
+from .groups import Group, group_name
+from .study import Entry, Study
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -35,9 +35,7 @@ _CURVE_AND_MATRIX = (6.0, 7.95)
 _GROUP_RASTER, _SURFACE = (1.6, 2.6), (6.0, 3.5)
 
 
-def figure_png(
-    trials: Trials, outcomes: Sequence[Outcome], true_bits: Mapping[Any, float]
-) -> bytes:
+def figure_png(study: Study) -> bytes:
     """Return the figure as a PNG, drawn without a display."""
     import matplotlib.style
 
@@ -45,22 +43,20 @@ def figure_png(
     with warnings.catch_warnings(), matplotlib.style.context("default"):
         # A label in a script that the font lacks is drawn as boxes; the tables have it right.
         warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
-        figure = draw_figure(trials, outcomes, true_bits)
+        figure = draw_figure(study)
         figure.savefig(image, format="png", pil_kwargs={"compress_level": 3})
     return image.getvalue()
 
 
-def draw_figure(
-    trials: Trials, outcomes: Sequence[Outcome], true_bits: Mapping[Any, float]
-) -> Figure:
+def draw_figure(study: Study) -> Figure:
     """Draw a row of panels per result. Of many, draw the best few under an overview of all."""
     from matplotlib.figure import Figure
 
-    results = [outcome.result for outcome in outcomes if outcome.result is not None]
+    results = [entry for entry in study.entries if entry.has_estimate]
     # Gains and information are not on one scale, so each method is ranked on its own.
-    by_method: dict[str, list[Information]] = {}
-    for result in results:
-        by_method.setdefault(result.method, []).append(result)
+    by_method: dict[str, list[Entry]] = {}
+    for entry in results:
+        by_method.setdefault(entry.row["method"], []).append(entry)
     overviews, shown, share = [], results, max(1, MOST_PANELS // max(len(by_method), 1))
     if len(results) > MOST_PANELS:
         ranked = [sorted(own, key=_highest_first) for own in by_method.values()]
@@ -74,24 +70,27 @@ def draw_figure(
     for row, own in enumerate(overviews, 1):
         bottom = top + (len(overviews) - row) * _OVERVIEW_HEIGHT
         _draw_overview(_panel(figure, _OVERVIEW, bottom, _OVERVIEW_HEIGHT), own, share)
-    for row, result in enumerate(shown, 1):
+    for row, entry in enumerate(shown, 1):
+        result, trials = study.result(entry), study.trials(entry.place)
         title = _title(result) + f" ({result.method})" * (len(by_method) > 1)
-        if (name := group_name(result.units)) in true_bits:
-            title += f" (true: {true_bits[name]:.2f} bits)"
+        if "true_bits" in entry.row:
+            title += f" (true: {entry.row['true_bits']:.2f} bits)"
+        if len(study.sources) > 1 and entry.place.source.name:
+            title += f"\n{short_names([entry.place.source.name], longest=36)[0]}"
         _draw_row(figure, top - row * _ROW_HEIGHT, trials, result, title)
     return figure
 
 
-def _highest_first(result: Information) -> float:
-    return math.inf if math.isnan(result.bits) else -result.bits
+def _highest_first(entry: Entry) -> float:
+    return math.inf if math.isnan(entry.row["bits"]) else -float(entry.row["bits"])
 
 
-def _tick_names(results: Sequence[Information]) -> list[str]:
+def _tick_names(groups: Sequence[Group]) -> list[str]:
     """Shorten the ids rather than the groups' names, so that a pair still reads as one."""
-    ids = list(dict.fromkeys(unit for result in results for unit in result.units))
-    alone = all(len(result.units) == 1 for result in results)
+    ids = list(dict.fromkeys(unit for group in groups for unit in group))
+    alone = all(len(group) == 1 for group in groups)
     short = dict(zip(ids, short_names(ids, longest=14 if alone else 7), strict=True))
-    names = [[short[unit] for unit in result.units] for result in results]
+    names = [[short[unit] for unit in group] for group in groups]
     return ["+".join(own if len(own) <= 4 else [own[0], "…", own[-1]]) for own in names]
 
 
@@ -102,10 +101,7 @@ def _title(result: Information) -> str:
     return f"Units {name}" if len(name) <= 28 else f"{len(result.units):,} units"
 
 
-def _draw_row(
-    figure: Figure, bottom: float, trials: Trials, result: Information, title: str
-) -> None:
-    used = trials.select(units=list(result.units))
+def _draw_row(figure: Figure, bottom: float, used: Trials, result: Information, title: str) -> None:
     alone = used.n_units == 1
     if not alone:
         used = used.select(trials=used.observed.all(axis=1))
@@ -126,20 +122,21 @@ def _panel(
     return figure.add_axes(tuple(np.divide(inches, np.tile(figure.get_size_inches(), 2))))
 
 
-def _draw_overview(ax: Axes, results: Sequence[Information], shown: int) -> None:
-    method = results[0].method
+def _draw_overview(ax: Axes, results: Sequence[Entry], shown: int) -> None:
+    method = results[0].row["method"]
     quantity = f"Gain from {method}" if METHODS[method].is_gain else "Information"
     unit = "bits" if METHODS[method].needs_labels else "bits/s"
     rank = np.arange(1, len(results) + 1)
-    bits = np.array([result.bits for result in results])
-    low, high = np.array([result.confidence_interval or (np.nan, np.nan) for result in results]).T
-    significant = np.array([result.significant for result in results])
-    named = len(results) <= _MOST_NAMED_UNITS
-    tested = any(result.p_value is not None for result in results)
+    columns = "bits", "ci_low", "ci_high", "p_adjusted"
+    bits, low, high, p = np.array([[one.row[name] for name in columns] for one in results]).T
+    significant, tested = p <= SIGNIFICANCE_LEVEL, np.isfinite(p).any()
+    members = [entry.place.group for entry in results]
+    # Ids name rows only within one file and window.
+    named = len(set(members)) == len(results) <= _MOST_NAMED_UNITS
 
     ax.axhline(0, color="black", linewidth=0.5)
     groups = [
-        (significant, VERMILION, f"p ≤ {SIGNIFICANCE_LEVEL}"),
+        (significant, VERMILION, f"adjusted p ≤ {SIGNIFICANCE_LEVEL}"),
         (~significant, GREY if tested else BLUE, "not significant" if tested else "not tested"),
     ]
     for own, colour, meaning in groups:
@@ -150,7 +147,7 @@ def _draw_overview(ax: Axes, results: Sequence[Information], shown: int) -> None
     ax.legend(loc="upper right", frameon=False, fontsize="small", ncols=2)
     ax.set(xlim=(0.3, len(rank) + 0.7), ylabel=f"{quantity} ({unit})")
     if named:
-        names = _tick_names(results)
+        names = _tick_names(members)
         upright = sum(len(name) + 1 for name in names) > 110
         name_ticks(ax.xaxis, rank.tolist(), names, len(names), rotation=90 * upright, size="small")
     else:

@@ -1,58 +1,117 @@
-"""The output folder, where a run replaces only what the same run wrote."""
+"""The output folder, where a run continues or replaces only what the same run wrote."""
 
 from __future__ import annotations
 
-import hashlib
+import contextlib
 import json
 import os
+import sys
 import tempfile
-import uuid
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
-import numpy as np
+from .encoding import plain
+from .journal import Journal
+from .sources import file_checksum
 
-from ..trials import Trials
-
-MANIFEST = "manifest.json"
-_FORMAT = {"format": "spikebits results", "format_version": 1}
-
-
-def data_checksum(trials: Trials) -> str:
-    """Return the SHA-256 of the data as read, which may have come from several files."""
-    labels = None if trials.labels is None else trials.labels.tolist()
-    description = [labels, trials.unit_ids.tolist(), trials.window]
-    digest = hashlib.sha256(json.dumps(description, default=str).encode())
-    for array in (trials.offsets, trials.observed, trials.times):
-        digest.update(np.ascontiguousarray(array).data)
-    return digest.hexdigest()
+FORMAT, FORMAT_VERSION = "spikebits results", 1
+MANIFEST, JOURNAL = "manifest.json", "journal.jsonl"
+RESULTS, CURVES, FIGURE, REPORT = OUTPUTS = (
+    "results.csv",
+    "curves.csv",
+    "figure.png",
+    "report.html",
+)
 
 
-@dataclass(frozen=True)
+def read_manifest(folder: Path) -> dict[str, Any]:
+    """Return a folder's manifest, refusing one that this version cannot understand."""
+    file = folder / MANIFEST
+    try:
+        manifest = json.loads(file.read_bytes())
+    except (FileNotFoundError, ValueError):
+        manifest = None
+    if not isinstance(manifest, dict) or manifest.get("format") != FORMAT:
+        raise ValueError(f"{folder} holds no {MANIFEST} of spikebits")
+    version = manifest.get("format_version")
+    if isinstance(version, int) and version > FORMAT_VERSION:
+        raise ValueError(
+            f"{folder} is in results format {version}, newer than the {FORMAT_VERSION} that this "
+            "spikebits reads; upgrade spikebits"
+        )
+    kinds = {"run": dict, "inputs": list, "sha256": dict, "complete": bool, "format_version": int}
+    if not all(isinstance(manifest.get(key), kind) for key, kind in kinds.items()):
+        raise ValueError(f"{file} is damaged")
+    return manifest
+
+
 class OutputFolder:
-    """Where one run writes.
+    """Where one run writes. Nothing in it changes until the run has something to keep.
 
-    Attributes
+    Parameters
     ----------
     path : Path
-        Made, with its parents, when the files are written.
+        Made, with its parents, when needed.
     run : dict
-        Everything that determines the results. Runs are the same if this is.
+        The settings. Runs are the same if these and their data are.
     overwrite : bool
         Whether files that this run did not write may be replaced.
-    source : Path or None
-        The recording, which is never replaced.
+    inputs : sequence of Path
+        Files that are never replaced.
     """
 
-    path: Path
-    run: Mapping[str, Any]
-    overwrite: bool = False
-    source: Path | None = None
+    def __init__(
+        self, path: Path, run: Mapping[str, Any], overwrite: bool, inputs: Sequence[Path]
+    ) -> None:
+        self.path, self._overwrite = path, overwrite
+        self._header = {"format": FORMAT, "format_version": FORMAT_VERSION, "run": plain(run)}
+        self._stream: IO[bytes] | None = None
+        self._resuming = False
+        self._known: Mapping[str, str] = {}
+        self._check_writable(inputs)
 
-    def check(self, names: Iterable[str]) -> None:
-        """Raise unless files of these names can and may be written. Nothing is changed."""
+    def open(self, changed_source: Callable[[Mapping[str, str]], str | None]) -> Journal:
+        """Return the journal of the same run, or an empty one if the folder may be taken."""
+        file = self.path / JOURNAL
+        if file.is_file() and not file.is_symlink():
+            self._lock("r+b")
+        try:
+            journal = self._resume(changed_source)
+        except ValueError as conflict:
+            self._refuse(str(conflict))
+            return Journal(None, self._begin)
+        self._resuming = True
+        return journal
+
+    def close(self) -> None:
+        """Let other runs use the folder."""
+        if self._stream is not None:
+            self._stream.close()
+
+    def manifest(self, **contents: Any) -> dict[str, Any]:
+        """Return the manifest, by default that of an unfinished run."""
+        return (
+            self._header | {"complete": False, "inputs": [], "sha256": {}} | dict(plain(contents))
+        )
+
+    def write(
+        self, writers: Mapping[str, Callable[[IO[bytes]], object]], manifest: dict[str, Any]
+    ) -> None:
+        """Write the outputs and the manifest. Each appears whole or not at all."""
+        try:
+            drafts = {name: self._draft(name, writer) for name, writer in writers.items()}
+            checksums = {name: file_checksum(draft) for name, draft in drafts.items()}
+            self._remove_outputs()
+            # The manifest goes first, so that a run cut short still recognises its own files.
+            self._write_manifest(manifest | {"sha256": checksums})
+            for name, draft in drafts.items():
+                draft.replace(self.path / name)
+        finally:
+            for name in (*writers, MANIFEST):
+                self._draft_path(name).unlink(missing_ok=True)
+
+    def _check_writable(self, inputs: Sequence[Path]) -> None:
         nearest = next(path for path in (self.path, *self.path.parents) if os.path.lexists(path))
         if not nearest.is_dir():
             raise ValueError(f"{nearest} is not a folder; choose another --out")
@@ -62,73 +121,100 @@ class OutputFolder:
             raise ValueError(
                 f"cannot write in {nearest}: {error.strerror}; choose another --out"
             ) from error
-
-        present = [self.path / name for name in (*names, MANIFEST)]
-        present = [file for file in present if file.is_symlink() or file.exists()]
-        for file in present:
+        for file in self._present(*OUTPUTS, MANIFEST, JOURNAL):
             if file.is_dir():
                 raise ValueError(f"{file} is a folder; choose another --out")
-            if self.source and file.exists() and file.samefile(self.source):
+            if file.exists() and any(one.exists() and file.samefile(one) for one in inputs):
                 raise ValueError(f"{file} is the recording itself; choose another --out")
-        if present and not self.overwrite and (conflict := self._conflict(present)):
-            raise ValueError(f"{conflict}; choose another --out, or pass --overwrite")
 
-    def write(self, files: Mapping[str, bytes]) -> list[Path]:
-        """Write the files and the manifest. Each appears whole or not at all."""
-        # The folder may have changed during a long analysis.
-        self.check(files)
-        manifest = {
-            **_FORMAT,
-            "source": self.source and self.source.name,
-            "run": _plain(self.run),
-            "sha256": {name: hashlib.sha256(data).hexdigest() for name, data in files.items()},
-        }
-        # The manifest goes first, so that a run cut short still recognises its own files.
-        contents = {MANIFEST: f"{json.dumps(manifest, indent=2)}\n".encode(), **files}
-        drafts = {name: self.path / f".{name}.{uuid.uuid4().hex}.part" for name in contents}
-        self.path.mkdir(parents=True, exist_ok=True)
-        try:
-            for name, draft in drafts.items():
-                with draft.open("xb") as stream:
-                    stream.write(contents[name])
-                    stream.flush()
-                    os.fsync(stream.fileno())
-            for name, draft in drafts.items():
-                draft.replace(self.path / name)
-        finally:
-            for draft in drafts.values():
-                draft.unlink(missing_ok=True)
-        return [self.path / name for name in (*files, MANIFEST)]
+    def _present(self, *names: str) -> list[Path]:
+        return [self.path / name for name in names if os.path.lexists(self.path / name)]
 
-    def _conflict(self, present: list[Path]) -> str | None:
-        manifest = self._read_manifest()
-        if manifest is None:
+    def _refuse(self, conflict: str) -> None:
+        if not self._overwrite:
+            raise ValueError(f"{conflict}; choose another --out, or pass --overwrite") from None
+
+    def _resume(self, changed_source: Callable[[Mapping[str, str]], str | None]) -> Journal:
+        """Return the journal so far, or raise what stands in the way."""
+        present = self._present(*OUTPUTS, MANIFEST, JOURNAL)
+        # A run killed as it began leaves only an empty journal.
+        if all(file.name == JOURNAL and not file.lstat().st_size for file in present):
+            return Journal(self._stream, self._begin)
+        if not self._present(MANIFEST):
             names = ", ".join(file.name for file in present)
-            return f"{self.path} already holds {names}, not from this run"
-        earlier, now = manifest["run"], _plain(self.run)
+            raise ValueError(f"{self.path} already holds {names}, not from this run")
+        manifest = read_manifest(self.path)
+        earlier, now = manifest["run"], dict(self.manifest()["run"])
+        different = f"{self.path} holds the results of a different run"
         if changed := [key for key in now | earlier if now.get(key) != earlier.get(key)]:
-            return f"{self.path} holds the results of a different run (other {', '.join(changed)})"
-        for file in present:
-            if file.name != MANIFEST and _file_checksum(file) != manifest["sha256"].get(file.name):
+            raise ValueError(f"{different} (other {', '.join(changed)})")
+        journal = Journal(self._stream, self._begin)
+        finished = {
+            json.dumps([one["file"], one["window"]]): one["data_sha256"]
+            for one in manifest["inputs"]
+            if "data_sha256" in one
+        }
+        if change := changed_source(finished | journal.checksums):
+            raise ValueError(f"{different} (other data: {change})")
+        self._known = manifest["sha256"]
+        if not self._overwrite and (edited := self._edited()):
+            raise ValueError(edited)
+        return journal
+
+    def _edited(self) -> str | None:
+        for file in self._present(*OUTPUTS):
+            if not file.is_file() or file_checksum(file) != self._known.get(file.name):
                 return f"{file} has been changed since it was written"
         return None
 
-    def _read_manifest(self) -> dict[str, Any] | None:
-        file = self.path / MANIFEST
+    def _lock(self, mode: str) -> IO[bytes]:
+        busy = ValueError(f"another run is writing to {self.path}; wait, or choose another --out")
         try:
-            manifest = json.loads(file.read_bytes()) if file.is_file() else None
-        except (OSError, ValueError):
-            return None
-        if not isinstance(manifest, dict) or any(manifest.get(k) != v for k, v in _FORMAT.items()):
-            return None
-        complete = all(isinstance(manifest.get(key), dict) for key in ("run", "sha256"))
-        return manifest if complete else None
+            self._stream = stream = (self.path / JOURNAL).open(mode, buffering=0)
+        except FileExistsError:
+            raise busy from None
+        if sys.platform != "win32":
+            import fcntl
 
+            # Some cluster file systems have no locks.
+            with contextlib.suppress(OSError):
+                try:
+                    fcntl.flock(stream, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                except BlockingIOError:
+                    raise busy from None
+        return stream
 
-def _file_checksum(file: Path) -> str:
-    return hashlib.sha256(file.read_bytes()).hexdigest() if file.is_file() else ""
+    def _begin(self) -> IO[bytes]:
+        """Take the folder. In this order, a kill never leaves old results under new settings."""
+        self.path.mkdir(parents=True, exist_ok=True)
+        if self._overwrite and (self.path / JOURNAL).is_symlink():
+            (self.path / JOURNAL).unlink()
+        stream = self._stream or self._lock("x+b")
+        self._remove_outputs()
+        if not self._resuming:
+            stream.truncate(0)
+        self._write_manifest(self.manifest())
+        return stream
 
+    def _remove_outputs(self) -> None:
+        # The folder may have changed during a long analysis.
+        if not self._overwrite and (edited := self._edited()):
+            self._refuse(edited)
+        for file in self._present(*OUTPUTS):
+            file.unlink()
 
-def _plain(run: Mapping[str, Any]) -> Any:
-    """Return `run` as it reads back from JSON, which has no infinity: that becomes text."""
-    return json.loads(json.dumps(run, default=str), parse_constant=str)
+    def _write_manifest(self, manifest: Mapping[str, Any]) -> None:
+        text = f"{json.dumps(manifest, indent=2)}\n".encode()
+        self._draft(MANIFEST, lambda stream: stream.write(text)).replace(self.path / MANIFEST)
+
+    def _draft_path(self, name: str) -> Path:
+        return self.path / f".{name}.spikebits-part"
+
+    def _draft(self, name: str, writer: Callable[[IO[bytes]], object]) -> Path:
+        draft = self._draft_path(name)
+        draft.unlink(missing_ok=True)
+        with draft.open("xb") as stream:
+            writer(stream)
+            stream.flush()
+            os.fsync(stream.fileno())
+        return draft

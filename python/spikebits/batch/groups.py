@@ -5,7 +5,8 @@ from __future__ import annotations
 import itertools
 import math
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -18,10 +19,27 @@ GROUPINGS = ("each", "pairs", "all")
 MAX_PAIRS = 50_000
 
 
+@dataclass(frozen=True)
+class NamedUnits:
+    """Units as typed on the command line, whose ids are known only once a file is read."""
+
+    only: Sequence[str] = ()
+    grouping: str | None = None
+    groups: Sequence[str] = ()
+
+    def groups_of(self, trials: Trials) -> list[Group]:
+        """Return the groups of `grouping` and then the named ones, all among the named units."""
+        if self.only:
+            trials = trials.select(units=_ids_of(self.only, trials))
+        if not self.groups:
+            return grouped(trials.unit_ids.tolist(), self.grouping or "each")
+        named = chosen_groups(trials, [_ids_of([name], trials) for name in self.groups])
+        regular = grouped(trials.unit_ids.tolist(), self.grouping) if self.grouping else []
+        return list(dict.fromkeys(regular + named))
+
+
 def chosen_groups(trials: Trials, units: str | Iterable[Any]) -> list[Group]:
     """Return the groups that `units` names, each sorted by id. A lone unit is a group of one."""
-    if not isinstance(trials, Trials):
-        raise TypeError("analyze needs labelled Trials; make them with Trials(trains, labels)")
     ids = trials.unit_ids.tolist()
     if isinstance(units, str):
         return grouped(ids, units)
@@ -62,11 +80,11 @@ def group_name(group: Group) -> Any:
     return group[0] if len(group) == 1 else "+".join(map(str, group))
 
 
-def group_generator(run_seed: list[int], group: Group) -> np.random.Generator:
-    """Return random numbers that depend on nothing but the run's seed and the group's ids."""
-    # No byte is 256, so the group (3, 7) cannot share a seed with a unit 37 or "3+7".
-    parts = [[256, *str(unit).encode(errors="backslashreplace")] for unit in group]
-    return np.random.default_rng([*run_seed, *itertools.islice(itertools.chain(*parts), 1, None)])
+def _ids_of(names: Sequence[str], trials: Trials) -> list[Any]:
+    """Match what was typed to ids, which may be numbers. Commas separate, unless in an id."""
+    ids = {str(unit): unit for unit in trials.unit_ids.tolist()}
+    parts = [part for name in names for part in ([name] if name in ids else name.split(","))]
+    return [ids.get(part, part) for part in parts]
 
 
 def _listed(entry: Any) -> list[Any]:

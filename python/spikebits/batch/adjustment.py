@@ -1,0 +1,55 @@
+"""False discovery rates, and which p-values need more permutations to pass them.
+
+A p-value at its floor is tested again with ten times the permutations, freshly drawn, and the
+smaller of the two is kept. That is valid: above the old floor nothing changes, and a value below
+it is a valid p-value of its own. Carried to the end, the rule involves no other unit. Stopping
+early for rows that already survive only leaves their p-values larger.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from ..arguments import Floats
+from ..results import SIGNIFICANCE_LEVEL
+
+MOST_PERMUTATIONS = 99_999
+
+
+def benjamini_hochberg(p_values: Floats) -> Floats:
+    """Return adjusted p-values. NaN is no test, and does not count as one."""
+    order = np.argsort(p_values)[: np.count_nonzero(~np.isnan(p_values))]
+    scaled = p_values[order] * len(order) / np.arange(1, len(order) + 1)
+    adjusted = np.full(len(p_values), np.nan)
+    adjusted[order] = np.minimum.accumulate(scaled[::-1])[::-1]
+    return adjusted
+
+
+def adjust(rows: Sequence[dict[str, Any]]) -> None:
+    """Set ``p_adjusted`` in the rows, among those of each method."""
+    for method in {row["method"] for row in rows}:
+        own = [row for row in rows if row["method"] == method]
+        smallest = np.fmin([row["p_value"] for row in own], [row["p_refined"] for row in own])
+        for row, adjusted in zip(own, benjamini_hochberg(smallest).tolist(), strict=True):
+            row["p_adjusted"] = adjusted
+
+
+def permutations_at(stage: int, first: int) -> int:
+    """Return the permutations of a stage: 999, 9,999 and 99,999 by default."""
+    return int(min((first + 1) * 10**stage - 1, max(first, MOST_PERMUTATIONS)))
+
+
+def needs_stage(row: dict[str, Any], stage: int, first: int) -> bool:
+    """Tell whether a row fails the adjustment while at the floor of the stage before."""
+    before = permutations_at(stage - 1, first)
+    # Fewer than were asked for means that there are no more, and that the p-value is exact.
+    used = row["permutations_refined" if stage > 1 else "permutations"]
+    return bool(
+        used == before < MOST_PERMUTATIONS
+        and math.isclose(row["p_refined" if stage > 1 else "p_value"], 1 / (before + 1))
+        and row["p_adjusted"] > SIGNIFICANCE_LEVEL
+    )

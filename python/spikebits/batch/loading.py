@@ -1,0 +1,95 @@
+"""A results folder back into Python."""
+
+from __future__ import annotations
+
+import os
+import warnings
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from .csv_tables import read_csv
+from .folder import CURVES, RESULTS, read_manifest
+from .sources import file_checksum
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Results:
+    """What `load_results` returns.
+
+    Attributes
+    ----------
+    table : pandas.DataFrame
+        The table that `analyze` returns, in bits and seconds.
+    curves : pandas.DataFrame
+        A row per row of `table` and point of its curve.
+    manifest : dict
+        The settings, seed and package version (``"run"``), and each file's checksums, unit
+        ids and labels (``"inputs"``).
+    """
+
+    table: pd.DataFrame
+    curves: pd.DataFrame
+    manifest: dict[str, Any]
+
+    @property
+    def labels(self) -> dict[str | None, list[Any]]:
+        """The distinct labels of each file that was read; trials from memory are under None."""
+        return {one["file"]: one["labels"] for one in self.manifest["inputs"] if "labels" in one}
+
+    def __repr__(self) -> str:
+        return f"<Results: table of {len(self.table):,} rows, curves of {len(self.curves):,}>"
+
+
+def load_results(folder: str | os.PathLike[str]) -> Results:
+    """Load the folder that ``spikebits analyze --out`` or ``analyze(out=)`` wrote.
+
+    Parameters
+    ----------
+    folder : str or path
+
+    Returns
+    -------
+    Results
+        With ``table``, ``curves``, ``labels`` and ``manifest``. Ids and labels have the text
+        and type that they had in the recording.
+
+    Raises
+    ------
+    ValueError
+        If the run has not finished, or the folder is in a newer format.
+
+    Examples
+    --------
+    >>> import tempfile
+    >>> import spikebits as sb
+    >>> trials = sb.Trials([[0.1], [0.1, 0.2]] * 8, ["a", "b"] * 8, unit_ids=["007"])
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     _ = sb.analyze(trials, "count", out=folder)
+    ...     results = sb.load_results(folder)
+    >>> results.table["unit"].tolist(), results.labels
+    (['007'], {None: ['a', 'b']})
+    """
+    path = Path(folder).expanduser()
+    if not path.is_dir():
+        raise FileNotFoundError(f"{path}: no such folder")
+    manifest = read_manifest(path)
+    if not (manifest["complete"] and (path / RESULTS).exists() and (path / CURVES).exists()):
+        raise ValueError(f"the run in {path} has not finished; repeat its command to resume it")
+    ids = {
+        (one["file"], str(unit)): unit
+        for one in manifest["inputs"]
+        for unit in one.get("units", ())
+    }
+    tables = []
+    for name in (RESULTS, CURVES):
+        if file_checksum(path / name) != manifest["sha256"].get(name):
+            warnings.warn(f"{path / name} has been changed since it was written", stacklevel=2)
+        table = read_csv(path / name, manifest["text_columns"])
+        files = table["file"] if "file" in table else [None] * len(table)
+        table["unit"] = [ids.get(key, key[1]) for key in zip(files, table["unit"], strict=True)]
+        tables.append(table)
+    return Results(tables[0], tables[1], manifest)

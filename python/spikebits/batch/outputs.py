@@ -1,0 +1,109 @@
+"""A study run with or without a folder, and the files that it leaves there."""
+
+from __future__ import annotations
+
+import os
+import tempfile
+from collections.abc import Iterator, Mapping
+from contextlib import closing
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ..information.methods import METHODS
+from ..runtime import Progress
+from .csv_tables import column_order, text_columns, write_csv
+from .encoding import decode_result, table_checksum
+from .figure import figure_png
+from .folder import CURVES, FIGURE, REPORT, RESULTS, OutputFolder
+from .journal import Journal
+from .study import Entry, Study
+from .tasks import package_version
+
+_CURVE_KEYS = ("file", "unit", "method", "window_start", "window_stop")
+
+
+def run_study(
+    study: Study,
+    out: Path | None,
+    *,
+    overwrite: bool,
+    threads: int | None,
+    client: Any = None,
+    progress: Progress = None,
+    true_bits: Mapping[Any, float] | None = None,
+) -> None:
+    """Run or resume `study`, and write its files in `out` if that is given."""
+    if out is None:
+        with tempfile.SpooledTemporaryFile(2**24) as scratch:
+            study.run(Journal(None, lambda: scratch), False, threads, client, progress)
+        return
+    inputs = [*(source.data for source in study.sources), study.plan.reading.get("events")]
+    files = [Path(one) for one in inputs if isinstance(one, str | os.PathLike)]
+    with closing(OutputFolder(out, _settings(study), overwrite, files)) as folder:
+        study.run(folder.open(study.changed_source), True, threads, client, progress)
+        if true_bits:
+            for row in study.rows:
+                row["true_bits"] = true_bits[row["unit"]]
+        _write(study, folder)
+
+
+def _settings(study: Study) -> dict[str, Any]:
+    plan, reading = study.plan, dict(study.plan.reading)
+    if (events := reading.get("events")) is not None:
+        is_path = isinstance(events, str | os.PathLike)
+        reading["events"] = Path(events).name if is_path else table_checksum(events)
+    return {
+        "version": package_version(),
+        "files": sorted({source.name for source in study.sources if source.name}),
+        "seed": plan.seed,
+        "methods": plan.methods,
+        "units": plan.units,
+        "windows": plan.windows,
+        "sliding": plan.sliding,
+        "reading": reading,
+    }
+
+
+def _write(study: Study, folder: OutputFolder) -> None:
+    from ..report import write_report
+
+    rows = study.rows
+    manifest = folder.manifest(
+        complete=True, inputs=list(study.inputs.values()), text_columns=text_columns(rows)
+    )
+    panels = (
+        {
+            "raster": record.get("raster"),
+            "result": record.get("panels", {}).get(entry.row["method"]),
+        }
+        for entry, record in study.records()
+    )
+    curves = (point for entry, record in study.records() for point in _curve(entry, record))
+    folder.write(
+        {
+            RESULTS: lambda file: write_csv(file, rows, column_order(rows)),
+            CURVES: lambda file: write_csv(file, curves, _curve_columns(study)),
+            FIGURE: lambda file: file.write(figure_png(study)),
+            REPORT: lambda file: write_report(file, rows, panels, manifest),
+        },
+        manifest,
+    )
+
+
+def _curve_columns(study: Study) -> list[str]:
+    examples = {entry.row["method"]: entry for entry in study.entries if entry.has_estimate}
+    points = [next(_curve(entry, study.record(entry.place)), {}) for entry in examples.values()]
+    return column_order(
+        [{key: None for key in _CURVE_KEYS if key in study.entries[0].row}, *points]
+    )
+
+
+def _curve(entry: Entry, record: dict[str, Any]) -> Iterator[dict[str, Any]]:
+    if entry.has_estimate:
+        method = entry.row["method"]
+        curves = METHODS[method].curve_columns(decode_result(record["results"][method]))
+        identity = {key: entry.row[key] for key in _CURVE_KEYS if key in entry.row}
+        for point in zip(*(np.ravel(curve).tolist() for curve in curves.values()), strict=True):
+            yield identity | dict(zip(curves, point, strict=True))

@@ -1,0 +1,97 @@
+"""The recordings of a run: their names, their data and their checksums."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import os
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ..arguments import Window
+from ..io import read
+from ..trials import Trials
+
+# Larger files are mostly raw signal, which is never read.
+_MOST_BYTES_HASHED = 2**30
+
+
+@dataclass(frozen=True, eq=False)
+class Source:
+    """One window of one recording.
+
+    Each window is read on its own, because it decides which trials count as observed.
+    """
+
+    name: str | None
+    data: Path | Trials
+    window: Window | None
+
+    @property
+    def key(self) -> str:
+        """What tells this source from the others of a run."""
+        return json.dumps([self.name, self.window])
+
+    def load(self, reading: Mapping[str, Any]) -> Trials:
+        """Return the trials."""
+        if isinstance(self.data, Path):
+            return read(self.data, window=self.window, **reading)
+        return self.data if self.window is None else self.data.select(window=self.window)
+
+    def describe(self, trials: Trials) -> dict[str, Any]:
+        """Return what the manifest says of the source, once read."""
+        return {
+            "file": self.name,
+            "window": self.window,
+            "sha256": _small_file_checksum(self.data),
+            "data_sha256": data_checksum(trials),
+            "extent": trials.window,
+            "trials": len(trials),
+            "spikes": trials.times.size,
+            "units": trials.unit_ids.tolist(),
+            "labels": [] if trials.labels is None else np.unique(trials.labels).tolist(),
+        }
+
+
+def named_files(paths: Iterable[str | os.PathLike[str]]) -> dict[str, Path]:
+    """Name each distinct file by as few of the last parts of its path as tell it apart."""
+    distinct: dict[Path, Path] = {}
+    for path in paths:
+        file = Path(path).expanduser()
+        distinct.setdefault(Path(os.path.realpath(file)), file)
+    # Not resolved: a link's own name is the one that its user knows.
+    parts = [Path(os.path.normpath(file.absolute())).parts for file in distinct.values()]
+    tails = Counter(own[start:] for own in parts for start in range(len(own)))
+    names = [
+        next((own[at:] for at in reversed(range(len(own))) if tails[own[at:]] == 1), own)
+        for own in parts
+    ]
+    texts = [Path(*own).as_posix().encode(errors="backslashreplace").decode() for own in names]
+    return dict(zip(texts, distinct.values(), strict=True))
+
+
+def data_checksum(trials: Trials) -> str:
+    """Return the SHA-256 of the data as read, which may have come from several files."""
+    labels = None if trials.labels is None else trials.labels.tolist()
+    description = [labels, trials.unit_ids.tolist(), trials.window, trials.notes]
+    digest = hashlib.sha256(json.dumps(description, default=str).encode())
+    for array in (trials.offsets, trials.observed, trials.times):
+        digest.update(np.ascontiguousarray(array).data)
+    return digest.hexdigest()
+
+
+def file_checksum(file: Path) -> str:
+    """Return the SHA-256 of a file's bytes."""
+    with file.open("rb") as stream:
+        return hashlib.file_digest(stream, "sha256").hexdigest()
+
+
+def _small_file_checksum(data: Path | Trials) -> str | None:
+    if isinstance(data, Path) and data.is_file() and data.stat().st_size <= _MOST_BYTES_HASHED:
+        return file_checksum(data)
+    return None

@@ -1,0 +1,163 @@
+"""The piece of work that a worker does: the methods on one group of units in one window."""
+
+from __future__ import annotations
+
+import functools
+import hashlib
+import json
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ..information.methods import METHODS, size_fault
+from ..resampling import Classes
+from ..results import Information
+from ..runtime import Job, build_info
+from ..trials import Trials
+from .encoding import encode_result
+
+
+@functools.cache
+def package_version() -> str:
+    """Return the version of spikebits in this process."""
+    return build_info().version
+
+
+@dataclass(frozen=True)
+class Task:
+    """All that a worker needs, so that it never opens a file.
+
+    Attributes
+    ----------
+    trials : Trials
+        Of the group alone, in the window.
+    methods : dict
+        The options of each method.
+    seed : int
+        Of the run.
+    stage : int
+        0 for the estimate; 1, 2, … for the further tests of a p-value at its floor.
+    detailed : bool
+        Whether to keep curves and rasters beside the rows.
+    version : str
+        Of the spikebits that made the task.
+    """
+
+    trials: Trials
+    methods: Mapping[str, Mapping[str, Any]]
+    seed: int
+    stage: int
+    detailed: bool
+    version: str
+
+    def generator(self) -> np.random.Generator:
+        """Return random numbers that depend only on the seed, the group and the stage."""
+        # Many files have a unit 0. Its number of spikes tells them apart where a file's name
+        # would not survive renaming, and is the same under every relabelling of the trials.
+        ids = [str(unit) for unit in self.trials.unit_ids.tolist()]
+        identity = json.dumps([self.seed, ids, self.trials.times.size, self.stage])
+        return np.random.default_rng(int.from_bytes(hashlib.sha256(identity.encode()).digest()))
+
+    def failure(self, reason: str) -> dict[str, Any]:
+        """Return the record of a task that took its worker down."""
+        rows = [_blank_row(self.trials, method, "failed", reason) for method in self.methods]
+        return {"rows": rows, "retry": True}
+
+
+def perform(task: Task, job: Job | None = None) -> dict[str, Any]:
+    """Return a task's record for the journal. Only a fault of the options is raised."""
+    if task.version != package_version():
+        raise ValueError(
+            f"a worker has spikebits {package_version()}, not {task.version}; install the same"
+        )
+    job, trials = job or Job(), task.trials
+    record: dict[str, Any] = {"rows": []}
+    results = {}
+    for index, (method, options) in enumerate(task.methods.items()):
+        step = job.step(index, len(task.methods))
+        if fault := size_fault(method, options, trials.n_units) or _trials_fault(trials, method):
+            record["rows"].append(_blank_row(trials, method, "skipped", fault))
+            continue
+        try:
+            results[method] = METHODS[method].estimate(
+                trials, rng=task.generator(), threads=step.threads, progress=step.report, **options
+            )
+        except Exception as error:
+            if isinstance(error, MemoryError):
+                record["retry"] = True
+            elif _options_are_at_fault(error, method, options, trials.n_units):
+                raise
+            record["rows"].append(_blank_row(trials, method, "failed", reason_of(error)))
+        else:
+            record["rows"].append(results[method].to_row())
+    if task.detailed:
+        from ..report.records import raster_record, result_record
+
+        record["results"] = {method: encode_result(one) for method, one in results.items()}
+        record["panels"] = {method: result_record(one) for method, one in results.items()}
+        record["raster"] = raster_record(trials) if results else None
+    return record
+
+
+def reason_of(error: BaseException) -> str:
+    """Return an error as one line for the notes of a row."""
+    expected = isinstance(error, ValueError | OSError | MemoryError) and str(error)
+    return " ".join((expected or f"{type(error).__name__}: {error}").splitlines())
+
+
+def blank_row(method: str, status: str, reason: str, **known: Any) -> dict[str, Any]:
+    """Return a row without an estimate, given any fields of `Information` that are known."""
+    unknown: dict[str, Any] = {"n_trials": 0, "units": (), "window": None}
+    blank = Information(
+        method=method,
+        bits=math.nan,
+        raw_bits=math.nan,
+        confidence_interval=None,
+        confidence=None,
+        p_value=None,
+        permutations=0,
+        status="undersampled",
+        label_entropy=math.nan,
+        classes=(),
+        notes=(reason,),
+        **unknown | known,
+    )
+    return blank.to_row() | {"status": status}
+
+
+def _blank_row(trials: Trials, method: str, status: str, reason: str) -> dict[str, Any]:
+    n_trials = int(trials.observed.all(axis=1).sum())
+    return blank_row(method, status, reason, n_trials=n_trials, window=trials.window)
+
+
+def _trials_fault(chosen: Trials, method: str) -> str | None:
+    observed = chosen.observed.all(axis=1)
+    seen = "observed" if chosen.n_units == 1 else "observed together"
+    if not observed.any():
+        return f"{seen} in no trial"
+    labels = None if chosen.labels is None else chosen.labels[observed]
+    if not METHODS[method].needs_labels and (labels is None or len(np.unique(labels)) == 1):
+        return None if observed.sum() > 1 else f"{seen} in only one trial, and a rate needs repeats"
+    try:
+        Classes.from_labels(labels)
+    except ValueError as fault:
+        return f"{seen} in too few trials: {fault}"
+    return None
+
+
+def _options_are_at_fault(
+    error: Exception, method: str, options: Mapping[str, Any], n_units: int
+) -> bool:
+    """Tell whether sound data meet the same refusal, so that every task would."""
+    if not isinstance(error, ValueError | TypeError):
+        return False
+    trains = np.random.default_rng(0).random((12, min(n_units, 2), 3))
+    sound = Trials([list(trial) for trial in trains], [0, 1] * 6, (0, 1))
+    try:
+        METHODS[method].estimate(sound, rng=0, threads=1, progress=False, **options)
+    except Exception as other:
+        return str(other) == str(error)
+    return False

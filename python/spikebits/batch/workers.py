@@ -1,0 +1,157 @@
+"""Where tasks run: in this process, in worker processes, or on Dask."""
+
+from __future__ import annotations
+
+import math
+import time
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from ..runtime import Job
+from .tasks import Task, perform
+
+if TYPE_CHECKING:
+    from concurrent.futures import Future
+
+# Small tasks spend much of their time in Python between kernels, so they go to processes.
+# Large ones would multiply the memory in use, and a few would leave cores idle.
+_MOST_TRIALS_POOLED, _FEWEST_TASKS_PER_THREAD = 2000, 4
+# About what starting the processes costs. Shorter runs never start them.
+SECONDS_BEFORE_PROCESSES = 0.5
+_QUEUED_PER_THREAD = 3
+_POLL_SECONDS = 0.2
+_CONNECT_SECONDS = 30
+
+
+@dataclass(frozen=True)
+class Order:
+    """A task, its share of the work in hand, and what to do with its record."""
+
+    task: Task
+    share: float
+    keep: Callable[[dict[str, Any]], None]
+
+
+class Workers:
+    """Performs orders on this machine, drawing no more of them than keep its cores busy."""
+
+    def __init__(self, threads: int) -> None:
+        from concurrent.futures import ThreadPoolExecutor
+
+        from .processes import Processes
+
+        self._threads, self._spent_here = threads, 0.0
+        self._processes, self._waiters = Processes(), ThreadPoolExecutor(threads)
+
+    def complete(self, orders: Iterable[Order | float], report: Callable[[float], object]) -> None:
+        """Perform the orders. A number among them is a share of the work that needs no doing."""
+        from concurrent.futures import FIRST_COMPLETED, wait
+
+        running: dict[Future[Any], Order] = {}
+        done = 0.0
+
+        def collect(room: Callable[[], int]) -> None:
+            nonlocal done
+            while running:
+                full = len(running) >= room()
+                ended = wait(running, _POLL_SECONDS * full, FIRST_COMPLETED).done
+                for future in ended:
+                    order = running.pop(future)
+                    order.keep(self._record(future, order.task))
+                    done += order.share
+                report(min(done, 1))
+                if len(running) < room():
+                    return
+
+        for order in orders:
+            if not isinstance(order, Order):
+                done += order
+            elif self._suits_all_threads(order):
+                collect(lambda: 1)
+                started = time.monotonic()
+                job = Job(self._threads, report).part(min(done, 1), min(done + order.share, 1))
+                order.keep(perform(order.task, job))
+                self._spent_here += time.monotonic() - started
+                done += order.share
+                job.report(1)
+            else:
+                running[self._submit(order.task)] = order
+                collect(self._room)
+        collect(lambda: 1)
+        report(1)
+
+    def _suits_all_threads(self, order: Order) -> bool:
+        return (
+            self._threads == 1
+            or self._spent_here < SECONDS_BEFORE_PROCESSES
+            or order.share * _FEWEST_TASKS_PER_THREAD * self._threads > 1
+            or len(order.task.trials) > _MOST_TRIALS_POOLED
+        )
+
+    def _room(self) -> int:
+        return _QUEUED_PER_THREAD * self._threads
+
+    def _submit(self, task: Task) -> Future[Any]:
+        return self._waiters.submit(self._processes.perform, task)
+
+    def _record(self, future: Future[dict[str, Any]], task: Task) -> dict[str, Any]:
+        return future.result()
+
+    def close(self) -> None:
+        """Abandon whatever is still running."""
+        self._waiters.shutdown(wait=False, cancel_futures=True)
+        self._processes.kill()
+        self._waiters.shutdown()
+        self._processes.close()
+
+
+class DaskWorkers(Workers):
+    """Performs the same orders on a Dask cluster, whose workers may come and go."""
+
+    def __init__(self, client: Any) -> None:
+        if not hasattr(client, "get_executor"):
+            raise TypeError(f"client must be a dask.distributed.Client, not {client!r}")
+        self._client, self._executor = client, client.get_executor(pure=False)
+        self._counted = -math.inf
+
+    def _suits_all_threads(self, order: Order) -> bool:
+        return False
+
+    def _room(self) -> int:
+        if time.monotonic() - self._counted > 1:
+            self._threads, self._counted = sum(self._client.nthreads().values()), time.monotonic()
+        return _QUEUED_PER_THREAD * (self._threads + 1)
+
+    def _submit(self, task: Task) -> Future[Any]:
+        future: Future[Any] = self._executor.submit(perform, task)
+        return future
+
+    def _record(self, future: Future[dict[str, Any]], task: Task) -> dict[str, Any]:
+        from distributed import KilledWorker
+
+        if future.cancelled():
+            raise ConnectionError("the Dask scheduler was lost, or cancelled the run")
+        if isinstance(future.exception(), KilledWorker):
+            return task.failure("its Dask workers died, perhaps out of memory")
+        return future.result()
+
+    def close(self) -> None:
+        """Cancel whatever is still running."""
+        if self._client.status == "running":
+            self._executor.shutdown(wait=False)
+
+
+@contextmanager
+def connect(address: str | None) -> Iterator[Any]:
+    """Yield a client of the Dask scheduler at `address`, or None without one."""
+    if address is None:
+        yield None
+        return
+    try:
+        from distributed import Client
+    except ImportError:
+        raise ValueError("--scheduler needs Dask: pip install 'spikebits[dask]'") from None
+    with Client(address, timeout=_CONNECT_SECONDS, set_as_default=False) as client:
+        yield client
