@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 # Text that already starts with quotes gets one more, so that reading can always take one off.
 _FORMULA_START = re.compile(r"'*([\t\r\n]|\s*[-+=@])")
 _NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?")
+_WORDS = {"": math.nan, "True": True, "False": False}
 _NEVER_MISSING = ("file", "unit", "notes")
 
 
@@ -49,19 +50,22 @@ def read_csv(file: Path, text: Collection[str]) -> pd.DataFrame:
     """Read what `write_csv` wrote, given the columns that hold text."""
     import pandas as pd
 
-    table = pd.read_csv(
-        file,
-        dtype=dict.fromkeys(text, str),
-        keep_default_na=False,
-        na_values=[""],
-        float_precision="round_trip",
-        low_memory=False,
-    )
-    for name in set(text) & set(table.columns):
-        missing = "" if name in _NEVER_MISSING else math.nan
+    # Numbers are parsed here because some versions of pandas get the last digit wrong.
+    table = pd.read_csv(file, dtype=str, na_filter=False)
+    for name in table:
         cells = table[name].tolist()
-        table[name] = [_unquoted(cell) if isinstance(cell, str) else missing for cell in cells]
+        if name in text:
+            missing = "" if name in _NEVER_MISSING else math.nan
+            table[name] = [_unquoted(cell) or missing for cell in cells]
+        else:
+            table[name] = list(map(_number, cells))
     return _with_flags(table)
+
+
+def _number(text: str) -> float:
+    if text in _WORDS:
+        return _WORDS[text]
+    return int(text) if text.lstrip("-").isdigit() else float(text)
 
 
 def _with_flags(table: pd.DataFrame) -> pd.DataFrame:

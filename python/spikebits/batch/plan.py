@@ -92,7 +92,7 @@ def checked_windows(windows: Any) -> tuple[Window | None, ...]:
     """Return the distinct windows of None, one ``(start, stop)`` or a sequence of them."""
     if windows is None:
         return (None,)
-    several = np.iterable(windows) and len(windows) and all(map(np.ndim, windows))
+    several = np.iterable(windows) and any(map(np.ndim, windows))
     return tuple(dict.fromkeys(map(as_window, windows if several else [windows])))
 
 

@@ -1,0 +1,67 @@
+import json
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import spikebits as sb
+from spikebits.batch.encoding import decode_result, encode_result, to_json
+from spikebits.information.methods import METHODS
+
+pytestmark = pytest.mark.usefixtures("in_scratch_folder")
+FORMAT_1 = Path(__file__).with_name("format-1")
+
+
+@pytest.mark.parametrize(
+    ("ids", "labels"),
+    [
+        (["007", "7", "NA", "", "=A1", "'=A1", "-3", "True", 'a,"b"\r\nc', "神経"], ["01", "nan"]),
+        ([3, 2**60 + 1], [0.5, 2.0]),
+        ([0.1, 2.0], [True, False]),
+    ],
+)
+@pytest.mark.parametrize("with_group", [False, True])
+def test_a_folder_loads_back_whole(ids, labels, with_group):
+    trains = [[[0.1] * (1 + trial % 2)] * len(ids) for trial in range(12)]
+    trials = sb.Trials(trains, labels * 6, (0, 1), unit_ids=ids)
+    units = ids + [ids[:2]] * with_group
+    table = sb.analyze(trials, ["count", "metric"], units, q=[0, np.inf], k=1, out="o")
+    results = sb.load_results("o")
+    pd.testing.assert_frame_equal(results.table, table, check_exact=True)
+    assert repr(results.curves["unit"].unique().tolist()[: len(ids)]) == repr(ids)
+    assert repr(results.labels) == repr({None: sorted(labels)})
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_every_methods_result_survives_the_journal(method):
+    options = {"q": [0, 8], "permutations": 19, "bin_width": 0.05}
+    options = {name: value for name, value in options.items() if name in METHODS[method].defaults}
+    trials = sb.simulate.labelled_line().sample(16, rng=0)
+    result = METHODS[method].estimate(trials, rng=0, **options)
+    restored = decode_result(json.loads(to_json(encode_result(result))))
+    np.testing.assert_equal(vars(restored), vars(result))
+    assert str(restored) == str(result)
+
+
+def test_format_1_still_opens():
+    results = sb.load_results(FORMAT_1)
+    assert results.table[["file", "unit", "method", "status"]].to_numpy().tolist() == [
+        ["simulated.csv", "=a", "metric", "ok"],
+        ["simulated.csv", "b", "metric", "ok"],
+        ["missing.csv", "", "metric", "failed"],
+    ]
+    assert results.table["p_adjusted"][0] == 0.004
+    assert results.curves[["q", "raw_bits"]].to_numpy()[:2].tolist() == [[0, 0], [16, 1]]
+    assert results.labels == {"simulated.csv": ["early", "late"]}
+    assert results.manifest["run"]["seed"] == 0
+
+
+def test_a_newer_format_and_other_folders_are_refused():
+    manifest = Path(shutil.copytree(FORMAT_1, "o"), "manifest.json")
+    manifest.write_text(manifest.read_text().replace('"format_version": 1', '"format_version": 2'))
+    with pytest.raises(ValueError, match=r"format 2.*upgrade"):
+        sb.load_results("o")
+    with pytest.raises(ValueError, match="no manifest"):
+        sb.load_results(".")
