@@ -28,7 +28,7 @@ from .information import (
     transfer_entropy,
     transfer_entropy_matrix,
 )
-from .io import read
+from .io import Inspection, inspect, read
 from .results import (
     BinlessInformation,
     ContextTreeInformationRate,
@@ -80,6 +80,7 @@ __all__ = [
     "Information",
     "InformationGain",
     "InformationRate",
+    "Inspection",
     "MetricInformation",
     "Redundancy",
     "RepresentationalSimilarity",
@@ -109,6 +110,7 @@ __all__ = [
     "entropy_rate",
     "identity_gain",
     "information_rate",
+    "inspect",
     "interval_distance",
     "jensen_shannon_divergence",
     "joint_entropy",

@@ -11,14 +11,12 @@ from numpy.typing import NDArray
 from ..arguments import Booleans, Floats, Integers, Window
 from ..trials import Trials
 from ..trials.conversion import Columns, as_columns, take_rows
-from ..trials.coverage import SLACK, covered, merged, without
-from .event_times import EventTimes
+from ..trials.coverage import SLACK, without
+from .event_times import EventTimes, check_clock_is_seconds
 from .options import ReadOptions
+from .recorded_time import within_recording, within_stored_trials
 from .recording import Recording
 from .table_columns import column, has_value, matching
-
-_NEGLIGIBLE = 0.01
-_SURELY_SOME_SPIKES = 50
 
 
 def finish(recording: Recording, options: ReadOptions) -> Trials:
@@ -132,54 +130,23 @@ def _cut(recording: Recording, table: Columns, options: ReadOptions) -> Trials:
     events = event_times(recording, table, options)
     span = (float(spikes.min()), float(spikes.max())) if spikes.size else None
     onsets = events.onsets(options.align, span)
+    if span is not None and not (recording.tick or options.time_unit):
+        check_clock_is_seconds(onsets, span, recording.trials.counts().max())
     rows, labels, notes = _chosen_rows(table, onsets, options)
     window = options.window
     if window is None:
-        window = _default_window(events, onsets, rows)
+        window = (0.0, events.shortest(onsets, rows))
         notes.append(f"no window was given, so it is the shortest trial, 0 to {window[1]:g} s")
     units = _chosen_units(recording, options)
     cut = units.align(onsets[rows], window, labels, trial_table=take_rows(table, rows))
     observed = cut.observed
-    if recording.intervals is None:
-        whole = _within_stored_trials(spikes, events, onsets, rows, window)
-        observed = observed & whole[:, None]
-        notes += ["the file holds no spikes between its trials"] * (not whole.all())
+    if recording.intervals is None and span is not None:
+        stored = within_stored_trials(spikes, events, onsets, rows, window)
+        recorded = within_recording(spikes, span, onsets[rows], window)
+        observed = observed & (stored & recorded)[:, None]
+        notes += ["the file holds no spikes between its trials"] * (not stored.all())
+        notes += ["some windows pass an end of the recording"] * (not recorded.all())
     return cut.with_details(observed=_some_observed(observed, window), notes=notes)
-
-
-def _within_stored_trials(
-    spikes: Floats, events: EventTimes, onsets: Floats, rows: Integers, window: Window
-) -> Booleans:
-    """Mark the windows that are whole, in a file that kept spikes only during its trials.
-
-    Windows that such a file cuts short by different amounts would give their length away.
-    """
-    everywhere = np.ones(len(rows), bool)
-    if events.start is None or events.stop is None:
-        return everywhere
-    bounds = np.column_stack([events.seconds(events.start), events.seconds(events.stop)])
-    stored = merged(bounds)
-    whole = covered(stored, onsets[rows] + window[0], onsets[rows] + window[1])
-    if whole.all() or len(stored) < 2 or not np.isfinite(bounds[rows]).all():
-        return everywhere
-    shares = np.ptp(np.clip(bounds[rows] - onsets[rows, None], *window), axis=1)
-    if np.ptp(shares) < _NEGLIGIBLE * (window[1] - window[0]):
-        return everywhere
-    edges = (stored + np.array([-SLACK, SLACK])).ravel()
-    counts = np.bincount(np.searchsorted(edges, spikes), minlength=edges.size + 1)[1:-1]
-    lengths = np.diff(edges)
-    expected = counts[::2].sum() * lengths[1::2].sum() / lengths[::2].sum()
-    return whole if expected > _SURELY_SOME_SPIKES and not counts[1::2].any() else everywhere
-
-
-def _default_window(events: EventTimes, onsets: Floats, rows: Integers) -> Window:
-    """From time 0 to the earliest stop or, with no stop times, to the earliest next trial."""
-    lengths = np.empty(0) if events.stop is None else (events.seconds(events.stop) - onsets)[rows]
-    if not (lengths > 0).any():
-        lengths = np.diff(np.unique(onsets[np.isfinite(onsets)]))
-    if not (lengths > 0).any():
-        raise ValueError("the trials have no stop times; give window= (--window START STOP)")
-    return 0.0, float(lengths[lengths > 0].min())
 
 
 def _some_observed(observed: Booleans, window: Window) -> Booleans:

@@ -7,16 +7,19 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..arguments import Floats, Window
+from ..arguments import Floats, Integers, Window
 from ..trials.conversion import Columns
 from ..trials.time_units import TimeUnit, ticks_per_second, to_seconds
 from .table_columns import column, has_value, some
 
 _UNIT = re.compile(r"[\s_(\[]+(s|sec|seconds|ms|msec|us|µs|ns)[)\]]?\s*$", re.IGNORECASE)
+_SLOW_RATE = 0.5
+_LONG_PAUSE = 200.0
 _PREFIX = "(trial|stim|stimulus|event)?"
 # In order of preference, without case, punctuation or unit.
 _STARTS = ("(trial)?start(time)?s?", f"{_PREFIX}(start|onset|on)(time)?s?", f"{_PREFIX}times?")
 _STOPS = ("(trial)?(stop|end)(time)?s?", f"{_PREFIX}(stop|end|offset|off)(time)?s?")
+_DURATIONS = (f"{_PREFIX}durations?",)
 
 
 @dataclass(frozen=True)
@@ -39,10 +42,15 @@ class EventTimes:
         """The column that holds the start of each trial."""
         return self._named(_STARTS)
 
-    @property
-    def stop(self) -> str | None:
-        """The column that holds the end of each trial."""
-        return self._named(_STOPS)
+    def stops(self) -> Floats:
+        """Return the end of each trial on the clock of its start, or NaN."""
+        stop = self._named(_STOPS)
+        if stop is not None and not self.pace([stop]) < 0.5:
+            return self.seconds(stop)
+        length = stop or self._named(_DURATIONS)
+        if length is None or self.start is None:
+            return np.full(len(next(iter(self.table.values()))), np.nan)
+        return self.total([self.start, length])
 
     def _named(self, patterns: tuple[str, ...]) -> str | None:
         plain = {name: re.sub(r"[\W_]", "", _UNIT.sub("", name)).lower() for name in self.numeric}
@@ -95,9 +103,18 @@ class EventTimes:
         times = times[:, np.isfinite(times).all(axis=0)]
         if times.size == 0:
             return np.nan
-        low, high = np.percentile(times[:, np.argsort(times[0])], [10, 90], axis=1)
+        low, high = np.percentile(times, [10, 90], axis=1)
         starts, onsets = high - low
         return float(onsets / starts) if starts else np.nan
+
+    def shortest(self, onsets: Floats, rows: Integers) -> float:
+        """Return the least time from onset to stop or, with no stop times, to the next onset."""
+        lengths = (self.stops() - onsets)[rows]
+        if not (lengths > 0).any():
+            lengths = np.diff(np.unique(onsets[np.isfinite(onsets)]))
+        if not (lengths > 0).any():
+            raise ValueError("the trials have no stop times; give window= (--window START STOP)")
+        return float(lengths[lengths > 0].min())
 
     def onsets(self, align: str | None, span: Window | None) -> Floats:
         """Return each trial's time 0 on the clock of spikes that lie in `span`."""
@@ -125,6 +142,20 @@ class EventTimes:
                 "state the spikes' time_unit (--time-unit)"
             )
         return onsets
+
+
+def check_clock_is_seconds(onsets: Floats, span: Window, busiest_unit_spikes: int) -> None:
+    """Refuse spikes of no stated unit that, beside these events, look like ms or samples."""
+    known = np.unique(onsets[np.isfinite(onsets)])
+    length = span[1] - span[0]
+    if len(known) < 2 or busiest_unit_spikes > _SLOW_RATE * length:
+        return
+    if np.median(np.diff(known)) > _LONG_PAUSE or length > _LONG_PAUSE * max(known[-1], 1):
+        raise ValueError(
+            f"spike times run from {span[0]:g} to {span[1]:g} and events from {known[0]:g} to "
+            f"{known[-1]:g}: they look like milliseconds or samples. State the time unit, as "
+            "time_unit='ms' (--time-unit ms), or 's' if they really are seconds"
+        )
 
 
 def _apart(onsets: Floats, span: Window) -> bool:

@@ -13,7 +13,7 @@ from ..trials import Trials
 from ..trials.time_units import ticks_per_second
 from .nwb_tables import find_table, ragged_column, scalar_columns, tables_by_path
 from .options import ReadOptions
-from .recording import Recording
+from .recording import NoSpikesError, Recording
 from .table_columns import some
 
 _TRIALS, _INVALID = "intervals/trials", "intervals/invalid_times"
@@ -44,24 +44,28 @@ def _recording(tables: dict[str, Any], options: ReadOptions) -> Recording:
     with_spikes = {path: t for path, t in tables.items() if "spike_times" in t.colnames and len(t)}
     timed = {path: t for path, t in tables.items() if "start_time" in t.colnames and len(t)}
     invalid = timed.pop(_INVALID, None)
+    if not with_spikes:
+        raise NoSpikesError(
+            f"there is no units table with spike times; the tables are: {some(tables) or 'none'}"
+        )
     units = _units_table(with_spikes, options.variable)
     trials = _trials_table(tables, timed, options)
-    contents = [f"Units table {path}: {len(t):,} rows" for path, t in with_spikes.items()]
-    contents += [f"Interval table {path}: {len(t):,} rows" for path, t in timed.items()]
+    contents = [f"Units table (--variable): {path} ({len(t):,})" for path, t in with_spikes.items()]
+    names = {path.removeprefix("intervals/"): len(table) for path, table in timed.items()}
+    contents += [f"Interval table (--table): {name} ({rows:,})" for name, rows in names.items()]
     spikes = _spikes(units)
     return Recording(
         spikes,
         None if trials is None else {"id": np.asarray(trials.id.data[:])} | scalar_columns(trials),
         _observation_intervals(units, spikes),
         invalid=None if invalid is None else _invalid_times(invalid),
+        tick="s",
         contents=tuple(contents),
-        tables=tuple(path.removeprefix("intervals/") for path in timed),
+        tables=tuple(names),
     )
 
 
 def _units_table(tables: dict[str, Any], name: str | None) -> Any:
-    if not tables:
-        raise ValueError("there is no units table with spike times")
     if name is not None:
         return find_table(tables, name, "units table")
     if "units" not in tables and len(tables) > 1:

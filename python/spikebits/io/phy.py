@@ -54,7 +54,9 @@ def read_phy(folder: Path, options: ReadOptions) -> Recording:
         advice = "; keep_noise=True (--keep-noise) keeps those labelled noise" * bool(noise)
         raise ValueError(f"no cluster has a spike{advice}")
     lost = len(times) - offsets[-1]
-    notes = [f"{lost:,} spikes of noise clusters, or of none, left out"] * bool(lost)
+    contents = [f"Sample rate: {rate:g} Hz"] * (options.time_unit is None)
+    if lost:
+        contents.append(f"Left out: {lost:,} spikes of {len(noise)} noise clusters or of none")
     trials = Trials._from_sorted(
         times[: offsets[-1]],
         np.array(offsets),
@@ -62,7 +64,7 @@ def read_phy(folder: Path, options: ReadOptions) -> Recording:
         unit_table=columns_for(tables, ids),
         time_unit="s",
     )
-    return Recording(trials, tick=1 / rate, contents=(f"Sample rate: {rate:g} Hz", *notes))
+    return Recording(trials, tick=1 / rate, contents=tuple(contents))
 
 
 def _array(file: Path, kinds: str) -> NDArray[Any]:

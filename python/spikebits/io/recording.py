@@ -11,6 +11,10 @@ from ..trials.conversion import Columns
 from ..trials.time_units import TimeUnit
 
 
+class NoSpikesError(ValueError):
+    """The file is sound, but holds no spike times."""
+
+
 @dataclass(frozen=True)
 class Recording:
     """All that a file holds. `cutting.finish` applies the options common to every format.

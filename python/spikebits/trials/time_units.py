@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import numbers
+import re
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -19,6 +20,8 @@ _TICKS_PER_SECOND = {
     **dict.fromkeys(["us", "µs", "μs", "usec", "microsecond", "microseconds"], 1e6),
     **dict.fromkeys(["ns", "nanosecond", "nanoseconds"], 1e9),
 }
+_NUMBER = r"(\d*\.?\d+(?:[eE][-+]?\d+)?)"
+_FRACTION = re.compile(rf"{_NUMBER}(?:\s*/\s*{_NUMBER})?")  # as typed on a command line
 
 # Read as seconds, times in milliseconds make even a unit at 500 spikes/s look slower than this.
 _SLOW_RATE = 0.5
@@ -34,6 +37,10 @@ def ticks_per_second(time_unit: TimeUnit) -> float:
         return 1.0
     if isinstance(time_unit, str) and time_unit.strip().lower() in _TICKS_PER_SECOND:
         return _TICKS_PER_SECOND[time_unit.strip().lower()]
+    if isinstance(time_unit, str) and (found := _FRACTION.fullmatch(time_unit.strip())):
+        seconds, ticks = float(found[1]), float(found[2] or 1)
+        if seconds and 0 < ticks / seconds < math.inf:
+            return ticks / seconds
     if isinstance(time_unit, numbers.Real) and 0 < time_unit < math.inf:
         return 1 / float(time_unit)
     raise ValueError(

@@ -1,0 +1,228 @@
+"""`inspect`: what a file holds, and how to analyse it."""
+
+from __future__ import annotations
+
+import dataclasses
+import os
+import re
+import shlex
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from ..arguments import Window
+from ..plot.text import printable
+from ..trials import Trials
+from ..trials.time_units import TimeUnit
+from .cutting import is_continuous, trial_columns
+from .formats import naming_errors, reader_for
+from .options import ReadOptions
+from .recording import NoSpikesError, Recording
+from .suggestion import Classes, alignments, classes_by_column, suggest
+from .table_columns import some
+
+# A reader that needs to be told something names the option in its message.
+_ASKS = re.compile(r"\b(variable|layout|table|columns|time_unit|keep_noise)=|--time-unit")
+_FLAGS = ("variable", "layout", "time_unit", "table", "events", "label", "align")
+_CLASSES_SHOWN = 8
+_MOST_UNIT_CLASSES = 60
+
+
+@dataclass(frozen=True)
+class Inspection:
+    """What `inspect` found. Print it.
+
+    Attributes
+    ----------
+    path : Path
+    n_units, n_spikes, n_trials : int
+        `n_trials` is 0 for a continuous recording with no table of trials.
+    span : (float, float) or None
+        The first and last spike in seconds, if the unit of time is known.
+    continuous : bool
+        Whether the spikes are on one clock, rather than cut into trials.
+    contents : tuple of str
+        What else the file holds, and notes on reading it.
+    tables : tuple of str
+        The values that ``table=`` can take.
+    labels, unit_columns : dict
+        For each column of the trials or units whose values repeat, the count of each value.
+    alignments : tuple of str
+        The values that ``align=`` can take.
+    options : dict or None
+        Suggested keywords of `read`, which have been tried on the file.
+    problem : str or None
+        What is missing for a suggestion, with the choices if there are any.
+    """
+
+    path: Path
+    n_units: int = 0
+    n_spikes: int = 0
+    n_trials: int = 0
+    span: Window | None = None
+    continuous: bool = False
+    contents: tuple[str, ...] = ()
+    tables: tuple[str, ...] = ()
+    labels: dict[str, Classes] = field(default_factory=dict)
+    unit_columns: dict[str, Classes] = field(default_factory=dict)
+    alignments: tuple[str, ...] = ()
+    options: dict[str, Any] | None = None
+    problem: str | None = None
+
+    @property
+    def command(self) -> str | None:
+        """The suggested ``spikebits analyze`` command, quoted for a POSIX shell."""
+        if self.options is None or hasattr(self.options.get("events"), "keys"):
+            return None
+        name = str(self.path)
+        words = ["spikebits", "analyze", f"./{name}" if name.startswith("-") else name]
+        for option in filter(self.options.__contains__, _FLAGS):
+            flag, value = f"--{option.replace('_', '-')}", str(self.options[option])
+            words += [f"{flag}={value}"] if value.startswith("-") else [flag, value]
+        if "window" in self.options:
+            words += ["--window", *(f"{edge:g}" for edge in self.options["window"])]
+        return shlex.join(words + ["--keep-noise"] * ("keep_noise" in self.options))
+
+    def __str__(self) -> str:
+        return "\n".join(map(printable, self._lines()))
+
+    def _lines(self) -> Iterator[str]:
+        yield str(self.path)
+        if self.n_units:
+            span = "" if self.span is None else ", from {:g} to {:g} s".format(*self.span)
+            clock = "on one clock" if self.continuous else "cut into trials"
+            yield f"Units: {self.n_units:,}"
+            yield f"Spikes: {self.n_spikes:,}{span}, {clock}"
+            yield f"Trials: {self.n_trials:,}" if self.n_trials else "Trials: none"
+        yield from self.contents
+        yield from _section("Labels (--label, --where)", _class_lines(self.labels))
+        yield from _section("Alignment times (--align)", list(self.alignments))
+        yield from _section("Unit columns (--unit-where)", _class_lines(self.unit_columns))
+        yield from _section("To go on", [self.problem] if self.problem else [])
+        yield from _section("Suggested command", [self.command] if self.command else [])
+
+
+def _section(title: str, lines: list[str]) -> list[str]:
+    return ["", f"{title}:", *(f"  {line}" for line in lines)] if lines else []
+
+
+def _class_lines(columns: dict[str, Classes]) -> list[str]:
+    lines = []
+    for name, classes in columns.items():
+        shown = [f"{value} ({count:,})" for value, count in classes.items()][:_CLASSES_SHOWN]
+        more = [f"… {len(classes)} in all"] * (len(classes) > _CLASSES_SHOWN)
+        lines.append(f"{name}: {', '.join(shown + more)}")
+    return lines
+
+
+def inspect(
+    path: str | os.PathLike[str],
+    *,
+    events: Any = None,
+    table: str | None = None,
+    variable: str | None = None,
+    time_unit: TimeUnit = None,
+    layout: str | None = None,
+    keep_noise: bool = False,
+) -> Inspection:
+    r"""Show what a recording holds, and suggest how to analyse it.
+
+    Parameters
+    ----------
+    path : str or path
+        Any file or folder that `read` takes.
+    events, table, variable, time_unit, layout, keep_noise
+        As for `read`.
+
+    Returns
+    -------
+    Inspection
+        If the file can be read in several ways, its ``problem`` names the choices.
+
+    Raises
+    ------
+    ValueError
+        If the file is malformed or too large.
+
+    Examples
+    --------
+    >>> import pathlib, tempfile
+    >>> import spikebits as sb
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     path = pathlib.Path(folder, "spikes.csv")
+    ...     _ = path.write_text("trial,label,time\n1,salt,0.1\n2,salt,0.3\n3,water,0.2\n")
+    ...     found = sb.inspect(path)
+    >>> found.n_spikes, found.labels
+    (3, {'label': {'salt': 2, 'water': 1}})
+    """
+    file = Path(path).expanduser()
+    options = ReadOptions(
+        events=events,
+        table=table,
+        variable=variable,
+        time_unit=time_unit,
+        layout=layout,
+        keep_noise=keep_noise,
+    )
+    with naming_errors(file):
+        try:
+            recording = _load(file, options)
+        except ValueError as error:
+            if not (isinstance(error, NoSpikesError) or _ASKS.search(str(error))):
+                raise
+            return _undecided(file, options, str(error))
+        return _with_suggestion(file, recording, options)
+
+
+def _load(file: Path, options: ReadOptions) -> Recording:
+    found = reader_for(file)(file, options)
+    return Recording(found) if isinstance(found, Trials) else found
+
+
+def _undecided(file: Path, options: ReadOptions, problem: str) -> Inspection:
+    """Show the choices and, if only the unit of time is open, all that does not depend on it."""
+    if options.time_unit is None and "time-unit" in problem:
+        try:
+            found = _described(
+                file, _load(file, dataclasses.replace(options, time_unit="s")), options
+            )
+        except ValueError:
+            return Inspection(file, problem=problem)
+        return dataclasses.replace(found, span=None, problem=problem)
+    return Inspection(file, problem=problem)
+
+
+def _described(file: Path, recording: Recording, options: ReadOptions) -> Inspection:
+    trials, table = recording.trials, trial_columns(recording, options)
+    continuous, times = is_continuous(recording), recording.trials.times
+    return Inspection(
+        file,
+        n_units=trials.n_units,
+        n_spikes=times.size,
+        n_trials=len(next(iter(table.values()), ())) if continuous else len(trials),
+        span=(float(times.min()), float(times.max())) if times.size else None,
+        continuous=continuous,
+        contents=(*recording.contents, *(f"Note: {note}" for note in trials.notes)),
+        tables=recording.tables,
+        labels=classes_by_column(table),
+        unit_columns=classes_by_column(trials.unit_columns, 1, _MOST_UNIT_CLASSES),
+        alignments=tuple(alignments(recording, table)),
+    )
+
+
+def _with_suggestion(file: Path, recording: Recording, options: ReadOptions) -> Inspection:
+    found, table = _described(file, recording, options), trial_columns(recording, options)
+    if not table:
+        advice = "give a table with a row per trial, as events= (--events)"
+        if recording.tables and options.layout is None:
+            advice = f"choose table= (--table) from {some(recording.tables)}, or {advice}"
+        return dataclasses.replace(found, problem=f"the trials need labels; {advice}")
+    try:
+        chosen = suggest(recording, table, options, found.labels)
+    except ValueError as error:
+        return dataclasses.replace(found, problem=str(error))
+    if chosen.label == "label" and recording.trials.labels is not None:
+        chosen = dataclasses.replace(chosen, label=None)  # the file may call it something else
+    stated = {key: v for key, v in vars(chosen).items() if v is not None and v is not False}
+    return dataclasses.replace(found, options=stated)
