@@ -22,6 +22,7 @@ from .batch.sources import named_files
 from .batch.study import Study
 from .batch.workers import connect
 from .information.methods import METHODS, settings_by_method
+from .inspect_command import inspect
 from .plot.text import printable
 from .runtime import MAX_THREADS, build_info
 
@@ -272,6 +273,9 @@ def _run(
         counts = " and ".join(f"{count:,} row(s) {status}" for status, count in faults.items())
         _complain("warning", f"{counts}; the notes say why")
         raise typer.Exit(INCOMPLETE)
+
+
+app.command()(inspect)
 
 
 @app.command()

@@ -1,6 +1,7 @@
 #include "kernels/spikes/trains.hpp"
 
 #include <algorithm>
+#include <atomic>
 #include <functional>
 #include <limits>
 #include <numeric>
@@ -47,6 +48,25 @@ bool scatter(std::span<const Time> times, Slot slot_of, Seconds seconds,
   return ascending;
 }
 
+// Slot 0 takes the spikes of no cluster.
+std::size_t slot_of(std::int32_t cluster) {
+  return static_cast<std::size_t>(std::max<std::int64_t>(cluster, -1) + 1);
+}
+
+std::vector<std::int64_t> count_slots(std::span<const std::int32_t> clusters) {
+  std::vector<std::int64_t> counts(1);
+  std::size_t slots = 1;
+  for (const std::int32_t cluster : clusters) {
+    const std::size_t slot = slot_of(cluster);
+    if (slot >= slots) [[unlikely]] {
+      if (slot > kMaxClusters) throw std::invalid_argument("cluster ids must be below 16,777,216");
+      counts.resize(slots = slot + 1);
+    }
+    ++counts[slot];
+  }
+  return counts;
+}
+
 void sort_trains(std::span<double> times, std::span<const std::int64_t> offsets,
                  const Execution& execution) {
   constexpr std::size_t kSpikesPerItem = 1 << 16;
@@ -85,41 +105,48 @@ template <class Sample>
 Clusters group_clusters(std::span<const Sample> samples, std::span<const std::int32_t> cluster,
                         std::span<const std::int64_t> left_out, double rate,
                         std::span<double> sorted, const Execution& execution) {
-  // Slot 0 takes the spikes of no cluster.
-  const auto slot_of = [&](std::size_t spike) {
-    return static_cast<std::size_t>(std::max<std::int64_t>(cluster[spike], -1) + 1);
+  // Each thread counts, then places, its own stretch of the recording.
+  constexpr std::size_t kLeastPerPart = 1 << 18;
+  const std::size_t parts =
+      std::clamp<std::size_t>(samples.size() / kLeastPerPart, 1, std::min(execution.threads, 8));
+  const auto part_of = [parts](auto all, std::size_t part) {
+    const std::size_t first = part * all.size() / parts;
+    return all.subspan(first, (part + 1) * all.size() / parts - first);
   };
-  std::vector<std::int64_t> counts(1);
-  for (std::size_t spike = 0; spike < samples.size(); ++spike) {
-    const std::size_t slot = slot_of(spike);
-    if (slot >= counts.size()) [[unlikely]] {
-      if (slot > kMaxClusters) throw std::invalid_argument("cluster ids must be below 16,777,216");
-      counts.resize(slot + 1);
-    }
-    ++counts[slot];
-  }
-  std::vector<bool> unwanted(counts.size());
+  std::vector<std::vector<std::int64_t>> next(parts);
+  parallel_for(execution, parts, [&](std::size_t part, Worker&) {
+    next[part] = count_slots(part_of(cluster, part));
+  });
+  const std::size_t slots = std::ranges::max(next, {}, [](auto& c) { return c.size(); }).size();
+  for (auto& counts : next) counts.resize(slots);
+  std::vector<bool> unwanted(slots);
   unwanted[0] = true;
   for (const std::int64_t id : left_out) {
-    if (id >= 0 && id < std::ssize(counts) - 1) unwanted[id + 1] = true;
+    if (id >= 0 && static_cast<std::size_t>(id) < slots - 1) unwanted[id + 1] = true;
   }
 
   Clusters found;
-  std::vector<std::int64_t> next(counts.size());
-  std::int64_t tail = std::ssize(samples);
-  for (std::size_t slot = 0; slot < counts.size(); ++slot) {
-    if (unwanted[slot]) {
-      next[slot] = tail -= counts[slot];
-    } else if (counts[slot] > 0) {
-      next[slot] = found.offsets.back();
-      found.offsets.push_back(next[slot] + counts[slot]);
+  std::int64_t head = 0, tail = std::ssize(samples);
+  for (std::size_t slot = 0; slot < slots; ++slot) {
+    for (auto& counts : next) {
+      const std::int64_t count = counts[slot];
+      counts[slot] = unwanted[slot] ? tail -= count : std::exchange(head, head + count);
+    }
+    if (head > found.offsets.back()) {
+      found.offsets.push_back(head);
       found.ids.push_back(static_cast<std::int64_t>(slot) - 1);
     }
   }
-  const auto seconds = [rate](Sample sample) { return static_cast<double>(sample) / rate; };
-  if (!scatter(samples, slot_of, seconds, next, sorted)) {
-    sort_trains(sorted, found.offsets, execution);
-  }
+
+  std::atomic<bool> ascending = true;
+  parallel_for(execution, parts, [&](std::size_t part, Worker&) {
+    const auto own = part_of(samples, part);
+    const auto slot = [ids = part_of(cluster, part)](std::size_t at) { return slot_of(ids[at]); };
+    const auto seconds = [rate](Sample sample) { return static_cast<double>(sample) / rate; };
+    const bool follows = part == 0 || part_of(samples, part - 1).back() <= own.front();
+    if (!scatter(own, slot, seconds, next[part], sorted) || !follows) ascending = false;
+  });
+  if (!ascending) sort_trains(sorted, found.offsets, execution);
   return found;
 }
 

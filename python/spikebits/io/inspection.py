@@ -77,8 +77,11 @@ class Inspection:
             return None
         name = str(self.path)
         words = ["spikebits", "analyze", f"./{name}" if name.startswith("-") else name]
-        for option in filter(self.options.__contains__, _FLAGS):
-            flag, value = f"--{option.replace('_', '-')}", str(self.options[option])
+        pairs = [(key, str(self.options[key])) for key in _FLAGS if key in self.options]
+        for column, values in self.options.get("where", {}).items():
+            pairs += [("where", f"{column}={value}") for value in values]
+        for option, value in pairs:
+            flag = f"--{option.replace('_', '-')}"
             words += [f"{flag}={value}"] if value.startswith("-") else [flag, value]
         if "window" in self.options:
             words += ["--window", *(f"{edge:g}" for edge in self.options["window"])]

@@ -48,7 +48,7 @@ def read_phy(folder: Path, options: ReadOptions) -> Recording:
     tables = read_cluster_tables(folder)
     noise = [] if options.keep_noise else noise_clusters(tables)
     times, offsets, ids = _core.group_clusters(
-        samples, clusters, np.array(noise, np.int64), rate, Job()
+        samples, clusters, np.array(noise, np.int64), rate, Job(_core.default_threads())
     )
     if not ids:
         advice = "; keep_noise=True (--keep-noise) keeps those labelled noise" * bool(noise)

@@ -92,6 +92,10 @@ def _tried(recording: Recording, table: Columns, options: ReadOptions) -> ReadOp
         stop = math.floor(length * 10**digits + 1e-6) / 10**digits
         options = dataclasses.replace(options, window=(0.0, stop))
     trials = finish(recording, options)
-    if len(np.unique(np.asarray(trials.labels)[trials.observed.any(axis=1)])) < 2:
-        raise ValueError(f"the trials with a time all have the same {options.label!r}")
+    counts = Counter(np.asarray(trials.labels)[trials.observed.any(axis=1)].tolist())
+    repeated = [label for label, count in counts.items() if count > 1]
+    if len(repeated) < 2:
+        raise ValueError(f"fewer than two values of {options.label!r} have several trials")
+    if len(repeated) < len(counts):  # estimators refuse a class with a single trial
+        return dataclasses.replace(options, where={str(options.label): repeated})
     return options

@@ -1,0 +1,69 @@
+import shlex
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import spikebits as sb
+from spikebits.cli import main
+
+LABEL = "it's $(the) stim"
+
+
+@pytest.fixture
+def folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    folder = tmp_path / "-my sort"
+    folder.mkdir()
+    rng = np.random.default_rng(0)
+    np.save(folder / "spike_times.npy", np.sort(rng.integers(0, 45_000, 600)))
+    np.save(folder / "spike_clusters.npy", np.arange(600) % 2)
+    starts = np.arange(1.0, 41)
+    table = {"start": starts, "stop": starts + 0.879, "cue_onset": 0.25, LABEL: ["a", "b\x1b"] * 20}
+    pd.DataFrame(table).to_csv("my events.csv", index=False)
+    return folder.name
+
+
+def test_counts_are_shown_while_the_sample_rate_is_unknown(folder):
+    found = sb.inspect(folder)
+    assert (found.n_units, found.n_spikes, found.span, found.command) == (2, 600, None, None)
+    assert "--time-unit" in found.problem
+    assert "--events" in sb.inspect(folder, time_unit="ms").problem
+
+
+def test_labels_and_alignments(folder):
+    found = sb.inspect(folder, time_unit="1/1000", events="my events.csv")
+    assert found.labels == {LABEL: {"a": 20, "b\x1b": 20}}
+    assert found.alignments == ("start", "stop", "start+cue_onset")
+    assert found.options["window"] == (0, 0.62)
+    assert len(sb.read(folder, **found.options)) == found.n_trials == 40
+    assert "\x1b" not in str(found)
+
+
+def test_the_printed_command_runs(folder, capsys):
+    assert (
+        main(["inspect", f"./{folder}", "--time-unit", "1/1000", "--events", "my events.csv"]) == 0
+    )
+    words = shlex.split(capsys.readouterr().out.splitlines()[-1])
+    assert words[:3] == ["spikebits", "analyze", f"./{folder}"]
+    assert LABEL in words
+    assert main([*words[1:], "--method", "count"]) == 0
+
+
+def test_a_class_of_one_trial_is_left_out_of_the_suggestion(folder):
+    events = {"onset": np.arange(1.0, 6), "kind": list("aabbc")}
+    found = sb.inspect(folder, time_unit="ms", events=events)
+    assert sb.read(folder, **found.options).labels.tolist() == list("aabb")
+
+
+def test_a_malformed_file_is_an_error(tmp_path, capsys):
+    (tmp_path / "bad.nwb").write_text("text")
+    assert main(["inspect", str(tmp_path / "bad.nwb")]) == 1
+    assert "bad.nwb" in capsys.readouterr().err
+
+
+def test_public_recording(shared):
+    (path,) = shared.glob("data/*/sub-anm372904*")
+    found = sb.inspect(path)
+    assert found.labels["type"] == {"lick left": 111, "lick right": 143}
+    assert found.command.endswith("--label type --align start_time+cue_start_time --window 0 2")
