@@ -104,7 +104,7 @@ def test_two_axes_of_cells(read, spikes):
 def test_struct_array_with_events(read):
     file = {
         "units": structs(spikes=[[1.1, 2.25, 2.3], [1.2]], area=["V1", "V2"]),
-        "stim": {"onset": [1.0, 2.0], "angle": [0, 90]},
+        "stim": {"onset": [1.0, 2.0, np.nan], "angle": [0, 90, 0]},
     }
     trials = read(file, align="stim.onset", label="angle", window=(0, 0.5))
     assert as_lists(trials) == [[[0.1], [0.2]], [[0.25, 0.3], []]]
@@ -192,6 +192,7 @@ def test_unequal_rasters_do_not_leak_their_length(read):
         ({"spikes": [*A, np.nan, *A]}, {}, "nan among"),
         ({"spikes": [*A, *A]}, {}, "does not ascend"),
         ({"spikes": np.arange(1, 40) ** 2}, {}, "whole numbers"),
+        ({"D": structs(spikes=[A, A], onset=[0, 5], y=[1, 2])}, {"label": "y"}, "'trials', 'un"),
         ({"spikes": A}, {"layout": "rows"}, "layout must name"),
         ({"spikes": A}, {"label": "y"}, "no variable 'y'"),
         ({"spikes": cell(A, A), "y": [1, 2, 3]}, {"label": "y", "layout": "trials"}, "3 entries"),

@@ -112,6 +112,8 @@ def test_tables_and_rasters_are_not_taken_for_trains():
             sb.Trials(trains)
     with pytest.raises(ValueError, match="from_raster"):
         sb.count_information(np.eye(20), labels=[0, 1] * 10)
+    with pytest.raises(ValueError, match="from_raster"):
+        sb.Trials(np.eye(20, dtype=int).tolist())
     with pytest.raises(TypeError, match="from_raster"):
         sb.Trials(scipy.sparse.eye(3))
 

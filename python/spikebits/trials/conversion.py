@@ -13,6 +13,7 @@ from .time_units import carries_unit, to_seconds
 
 Columns: TypeAlias = dict[str, NDArray[Any]]
 
+_SHORTEST_RASTER = 16
 _NESTING = "trains[trial] must be an array of spike times, or a sequence of them with one per unit"
 
 
@@ -27,7 +28,6 @@ class FlatTrains(NamedTuple):
 def flatten(trains: Iterable[Any], ticks: float) -> FlatTrains:
     """Join ``trains[trial]`` or ``trains[trial][unit]`` into one array of seconds."""
     _refuse_tables(trains)
-    _refuse_raster(trains)
     if isinstance(trains, str | bytes | Mapping) or not np.iterable(trains):
         raise TypeError(f"{_NESTING}; got {type(trains).__name__} for trains")
     arrays: list[Floats] = []
@@ -47,7 +47,10 @@ def flatten(trains: Iterable[Any], ticks: float) -> FlatTrains:
     if not arrays:
         raise ValueError("trains holds no trial")
     counts = np.fromiter(map(len, arrays), np.int64, len(arrays))
-    return FlatTrains(np.concatenate(arrays), counts.reshape(-1, n_units), has_units)
+    times = np.concatenate(arrays)
+    if len(arrays) > 1 and not has_units and ticks == 1:
+        _refuse_raster(times, len(arrays))
+    return FlatTrains(times, counts.reshape(-1, n_units), has_units)
 
 
 def _refuse_tables(value: Any) -> None:
@@ -63,14 +66,14 @@ def _refuse_tables(value: Any) -> None:
         raise TypeError("read a sparse raster with Trials.from_raster(raster, bin_width)")
 
 
-def _refuse_raster(trains: Any) -> None:
-    """Refuse an array whose rows have so few whole values that they must mostly repeat."""
-    if type(trains) is not np.ndarray or trains.ndim < 2 or trains.dtype.kind not in "iuf":
+def _refuse_raster(times: Floats, n_trains: int) -> None:
+    """Refuse long trains of whole numbers, so few that they must mostly repeat."""
+    length = len(times) / n_trains
+    if length < _SHORTEST_RASTER or times.min() != 0 or times.max() >= length / 4:
         return
-    few = trains.size and trains.min() == 0 and trains.max() < trains.shape[-1] / 4
-    if few and trains.shape[-1] > 4 and (trains == np.floor(trains)).all():
+    if (times == np.floor(times)).all():
         raise ValueError(
-            "trains looks like counts in bins, not spike times; read it with "
+            "trains looks like a raster of counts in bins, not spike times; read it with "
             "Trials.from_raster(raster, bin_width)"
         )
 

@@ -85,7 +85,8 @@ def _train(value: Any) -> Train:
         raise TypeError(
             f"cannot take spike trains from a {type(value).__name__} here. Pass a Neo SpikeTrain, "
             "Segment or Block, a pynapple Ts or TsGroup (from a Tsd: Ts(tsd.t) or "
-            "tsd.to_tsgroup()) or a SpikeInterface sorting, and do not mix them with plain arrays"
+            "tsd.to_tsgroup(), or tsd.values for counts) or a SpikeInterface sorting, and do not "
+            "mix them with plain arrays"
         )
     if "pynapple.Ts" in kind:
         return Train(value.t, _support(value), None, {})
@@ -130,12 +131,11 @@ def _sorted_segment(sorting: Any, segment: int) -> Trial:
     # Segments are trials, which count from their own start; a lone one keeps the recording's clock.
     alone = sorting.get_num_segments() == 1
     if sorting.has_recording():
-        span = (0.0, sorting.get_num_samples(segment) / rate)
+        samples = sorting.get_num_samples(segment)
+        span = (0.0, samples / rate)
         if alone:
-            clock = sorting.get_times(0) if sorting.has_time_vector(0) else None
-            first = sorting._recording.sample_index_to_time(0, 0) if clock is None else clock[0]
-            last = first + span[1] if clock is None else clock[-1] + 1 / rate
-            span = (float(first), float(last))
+            first, last = (float(sorting.sample_index_to_time(i, 0)) for i in (0, samples - 1))
+            span = (first, round(last + 1 / rate, 9))
     properties = {key: sorting.get_property(key) for key in sorting.get_property_keys()}
     trains = []
     for index, unit in enumerate(sorting.unit_ids):

@@ -45,6 +45,7 @@ def read_matlab(file: Path, options: ReadOptions) -> Recording:
     chooser = Chooser(path, layout, n_trials)
     spikes = _listed(value, columns, chooser, options) or extract(value, chooser)
     if spikes.n_trials == 1:
+        _refuse_trials_as_units(spikes, asked, chooser)
         trial_table = {}
         events = columns.of_length(len(next(iter(asked.values())))) | asked if asked else None
     else:
@@ -76,6 +77,17 @@ def read_matlab(file: Path, options: ReadOptions) -> Recording:
     lines += [f"{name}: {describe(leaf)}" for name, leaf in others.items() if _is_long(leaf)][:30]
     durations = ends if ends is not None and np.ptp(ends) else None
     return Recording(trials, events, durations=durations, contents=tuple(lines))
+
+
+def _refuse_trials_as_units(spikes: Spikes, asked: Columns, chooser: Chooser) -> None:
+    """Refuse cells taken for units by default, if there is a label or event for each of them."""
+    by_default = chooser.layout is None and chooser.n_trials is None and spikes.n_units > 1
+    for name, column in asked.items():
+        if by_default and len(column) == spikes.n_units:
+            raise ValueError(
+                f"{chooser.path} has a train for each entry of {name}; say what the trains are "
+                "with layout= (--layout): 'trials', 'units'"
+            )
 
 
 def _is_long(value: Any) -> bool:
