@@ -20,16 +20,17 @@ from .nwb import read_nwb
 from .options import ReadOptions
 from .phy import is_phy_folder, read_phy
 from .recording import Recording
-from .spike_rows import read_spike_rows
 from .statoolkit import read_statoolkit
+from .text import read_text
 
 Reader: TypeAlias = Callable[[Path, ReadOptions], Recording | Trials]
 
 # By suffix; "" is a file without one.
 READERS: dict[str, Reader] = {
-    ".csv": read_spike_rows,
-    ".tsv": read_spike_rows,
-    ".txt": read_spike_rows,
+    ".csv": read_text,
+    ".tsv": read_text,
+    ".txt": read_text,
+    "": read_text,
     ".nwb": read_nwb,
     ".mat": read_matlab,
     ".stam": read_statoolkit,

@@ -7,7 +7,7 @@ from collections.abc import Container
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from .text import MAX_NAME_LENGTH, is_number, quoted, tidy
+from .text.plain import MAX_NAME_LENGTH, is_number, quoted, tidy
 
 _MAX_DIGITS = 18
 

@@ -15,7 +15,7 @@ from ..trials import Trials
 from ..trials.time_units import TimeUnit, ticks_per_second
 from .options import ReadOptions
 from .stam import Metadata, Site, parse_stam
-from .text import is_number, load_text, quoted
+from .text.plain import is_number, load_text, quoted
 
 MAX_STAM_BYTES = 10**8
 

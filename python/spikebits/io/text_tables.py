@@ -3,20 +3,13 @@
 from __future__ import annotations
 
 import os
-from dataclasses import replace
 from pathlib import Path
-from typing import Any
-
-import numpy as np
-from numpy.typing import NDArray
 
 from ..trials.conversion import Columns
-from .delimited import Source, parse_cells
-from .identifiers import Column, interpret, with_blanks
-from .layout import Layout, decimal_mark, find_any_layout
-from .text import MISSING, is_number, load_text, quoted
-
-MAX_TABLE_BYTES = 10**8
+from .text.delimited import Source, parse_cells
+from .text.layout import find_any_layout
+from .text.plain import load_head
+from .text.typed_columns import typed_columns
 
 
 def read_table(path: str | os.PathLike[str]) -> Columns:
@@ -28,28 +21,8 @@ def read_table(path: str | os.PathLike[str]) -> Columns:
     file = Path(path).expanduser()
     if not file.exists():
         raise FileNotFoundError(f"{file}: no such file")
-    layout = find_any_layout(load_text(file, MAX_TABLE_BYTES))
+    layout = find_any_layout(load_head(file))
     if not any(map(any, layout.sample)):
         raise ValueError("the table has no row")
-    if not any(layout.names):
-        numbered = [f"column{i + 1}" for i in range(len(layout.names))]
-        layout = replace(layout, names=numbered if len(numbered) > 1 else ["time"])
-    table = parse_cells(Source(file, layout))
-    columns: Columns = {}
-    for position, name in enumerate(layout.names):
-        if name in columns:
-            raise ValueError(f"two columns are named {quoted(name)}; rename one")
-        if name and not name.startswith("Unnamed: "):
-            columns[name] = _values(table.columns[position], layout, position)
-    return columns
-
-
-def _values(column: Column, layout: Layout, position: int) -> NDArray[Any]:
-    texts = [text.replace("−", "-") for text in column.values]
-    missing = np.array([text in MISSING for text in texts], bool)
-    numeric = np.array([is_number(text.replace(",", ".")) for text in texts], bool)
-    decimal = "."
-    if numeric.any() and not column.rows_with(~numeric & ~missing).any():
-        column = Column(column.codes, np.array(texts, object)).blanking(column.rows_with(missing))
-        decimal = decimal_mark(layout, position)
-    return with_blanks(interpret(column, decimal))
+    columns = typed_columns(parse_cells(Source(file, layout)))
+    return {"time": columns["column1"]} if list(columns) == ["column1"] else columns

@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..arguments import Booleans
-from .text import is_number
+from ...arguments import Booleans
+from .plain import is_number
 
 BLANK = -1
 

@@ -8,10 +8,11 @@ import unicodedata
 from collections.abc import Iterable
 from pathlib import Path
 
-from ..runtime import TooLargeError, require_memory
+from ...runtime import TooLargeError, require_memory
 
 MAX_BYTES = 2 * 10**9
 MAX_NAME_LENGTH = 1000
+_HEAD_CHARACTERS = 2**17
 # How R, NumPy, MATLAB, BIDS and spreadsheets write a missing number.
 MISSING = frozenset(["NA", "nan", "NaN", "NAN", "n/a", "N/A", "#N/A", "<NA>", "None", "null"])
 _MEMORY_PER_BYTE = 6
@@ -21,7 +22,7 @@ _NUMBER = re.compile(r"[-+]?(\d+(\.\d*)?|\.\d+)([eE][-+]?\d+)?", re.ASCII)
 
 
 def load_text(path: Path, max_bytes: int = MAX_BYTES, characters: int = -1) -> str:
-    """Return a UTF-8 file's text, or its first `characters`, with line ends as line feeds."""
+    r"""Return a UTF-8 file's text, or whole lines past `characters`, with \\n ends."""
     if not path.is_file():
         raise ValueError("this is not a regular file")
     size = path.stat().st_size
@@ -33,7 +34,7 @@ def load_text(path: Path, max_bytes: int = MAX_BYTES, characters: int = -1) -> s
     require_memory(_MEMORY_PER_BYTE * size, "reading the file", "split it by unit")
     try:
         with path.open(encoding="utf-8-sig") as stream:
-            text = stream.read(characters)
+            text = stream.read(characters) + stream.readline() + stream.readline()
     except UnicodeDecodeError as error:
         if characters >= 0:
             return load_text(path, max_bytes)  # for the line number
@@ -49,6 +50,21 @@ def load_text(path: Path, max_bytes: int = MAX_BYTES, characters: int = -1) -> s
     return text
 
 
+def load_lines(path: Path, characters: int = -1) -> list[str]:
+    """Return a file's lines. The last line end does not begin another."""
+    return load_text(path, characters=characters).removesuffix("\n").split("\n")
+
+
+def load_head(path: Path) -> list[str]:
+    """Return the lines from which a file's layout is judged."""
+    return load_lines(path, _HEAD_CHARACTERS)
+
+
+def is_comment(line: str) -> bool:
+    """Tell whether a line among numbers is a comment, as NumPy or MATLAB marks one."""
+    return line.lstrip().startswith(("#", "%")) and not line.startswith("#N/A")
+
+
 def tidy(name: str) -> str:
     """Strip a name and compose its accents, so that names that look alike are equal."""
     return unicodedata.normalize("NFC", name.strip())
@@ -57,6 +73,11 @@ def tidy(name: str) -> str:
 def is_number(text: str) -> bool:
     """Tell whether `text` is a plain number with a decimal point, if any."""
     return _NUMBER.fullmatch(text) is not None
+
+
+def is_numeric(text: str) -> bool:
+    """Tell whether `text` is a plain number with a decimal point or comma, if any."""
+    return is_number(text.replace(",", "."))
 
 
 def quoted(value: object) -> str:

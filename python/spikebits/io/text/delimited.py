@@ -8,7 +8,7 @@ import csv
 import functools
 import io
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
@@ -17,15 +17,16 @@ from typing import TYPE_CHECKING, Any, BinaryIO
 import numpy as np
 from numpy.typing import NDArray
 
-from ..arguments import Booleans, Floats, Integers
+from ...arguments import Booleans, Floats, Integers
 from .headers import Roles
 from .identifiers import BLANK, Column, recode
 from .layout import SPACES, Layout, decimal_mark
-from .text import is_number, load_text, quoted, tidy
+from .plain import is_number, is_numeric, load_text, quoted, tidy
 
 if TYPE_CHECKING:
     import pandas as pd
 
+NO_ROWS = "there is a header but no row under it"
 _CELLS_PER_CHUNK = 2**19
 _MANY_VALUES = 256
 _WORD = 8
@@ -119,13 +120,16 @@ def parse_table(source: Source, roles: Roles, *, exact: bool = False) -> Table:
     return table
 
 
-def parse_cells(source: Source) -> Table:
-    """Parse every column as text, leaving out comments and empty rows."""
-    table = _parse(source, None, [], False)
-    first = table.columns[0]
-    comments = np.array([text.startswith("# ") for text in first.values], bool)
-    empty = np.all([column.codes == BLANK for column in table.columns.values()], axis=0)
-    table = table.without(empty | first.rows_with(comments))
+def parse_cells(source: Source, measured: Sequence[int] = ()) -> Table:
+    """Parse all but the `measured` columns as text, leaving out comments and empty rows."""
+    import pandas as pd
+
+    table = _parse(source, None, list(measured), False)
+    blanks = [column.codes == BLANK for column in table.columns.values()]
+    dropped = np.all(blanks + [pd.isna(cells) for cells in table.measurements.values()], axis=0)
+    if first := table.columns.get(0):
+        dropped |= first.rows_with(np.array([t.startswith("# ") for t in first.values], bool))
+    table = table.without(dropped)
     _refuse_swallowed_rows(table)
     _refuse_shifted_cells(table, None)
     return table
@@ -137,7 +141,7 @@ class _CellTooLongError(Exception):
 
 def _parse(source: Source, time: int | None, measured: list[int], exact: bool) -> Table:
     # One column to spare: pandas can drop a row's surplus cells without a word.
-    coded = [i for i in range(len(source.layout.names) + 1) if i != time and i not in measured]
+    coded = sorted(set(range(len(source.layout.names) + 1)) - {time, *measured})
     try:
         try:
             dtypes = {i: _packed_type(source.layout, i) for i in coded}
@@ -164,6 +168,8 @@ def _parse_as(
     encoders = {i: _Encoder(dtype) for i, dtype in dtypes.items()}
     measurements: dict[int, list[NDArray[Any]]] = {i: [] for i in measured}
     for chunk in _chunks(source, dtypes, decimal, exact):
+        if chunk.empty:
+            continue
         if time is None:
             chunk_times, chunk_is_na = np.zeros(len(chunk)), np.zeros(len(chunk), bool)
         else:
@@ -174,6 +180,8 @@ def _parse_as(
             encoder.add(chunk[i].to_numpy())
         for i in measured:
             measurements[i].append(chunk[i].to_numpy())
+    if not times:
+        raise ValueError(NO_ROWS)
     return Table(
         source,
         decimal,
@@ -191,7 +199,7 @@ def _parse_as(
 def _is_measurement(layout: Layout, column: int) -> bool:
     under_header = any(layout.names[column:])
     cells = set(layout.sampled(column)) - {"", "NA"}
-    numeric = all(is_number(cell.replace(",", ".")) for cell in cells)
+    numeric = all(is_numeric(cell) for cell in cells)
     return under_header and len(cells) > _MANY_VALUES and numeric
 
 
@@ -233,7 +241,7 @@ def _chunks(
                 skip_blank_lines=False,
                 skipinitialspace=_pads_quotes(source),
                 low_memory=False,
-                chunksize=_CELLS_PER_CHUNK // width,
+                chunksize=max(_CELLS_PER_CHUNK // width, 1000),
                 **extra,
             ) as reader,
         ):
@@ -346,7 +354,11 @@ def _refuse_swallowed_rows(table: Table) -> None:
     separators_per_row = sum(map(bool, table.names)) - 1
     for column in table.columns.values():
         swallowing = np.array(
-            ["\n" in text and text.count(separator) >= separators_per_row for text in column.values]
+            [
+                "\n" in text and text.count(separator) >= separators_per_row
+                for text in column.values
+            ],
+            bool,
         )
         if swallowing.any():
             raise table.error(column.rows_with(swallowing).argmax(), _OPEN_QUOTE)

@@ -11,29 +11,29 @@ from statistics import median
 from typing import NamedTuple
 
 from .headers import role_of
-from .text import MISSING, is_number, quoted, tidy
+from .plain import MISSING, is_numeric, tidy
 
-MAX_COLUMNS = 1000
 MAX_TITLE_LINES = 200
 SPACES = " "
 
 _SEPARATORS = [",", "\t", ";", "|", SPACES]
-HEAD_CHARACTERS = 2**17
 _SAMPLE_ROWS = 2000
-_GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
+GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
 
 
 @dataclass(frozen=True)
 class Layout:
     """A table's separator and header, and its first rows.
 
-    `names` has an entry for every column, blank for an unnamed one.
+    `names` has an entry for every column, blank for an unnamed one. Without a header the
+    columns are ``column1``, ``column2``, …, and `header_line` is the last line above the rows.
     """
 
     separator: str
     header_line: int
     names: list[str]
     sample: list[list[str]]
+    is_named: bool
 
     def sampled(self, column: int) -> list[str]:
         """Return a column's cell in each of the first rows."""
@@ -48,34 +48,31 @@ class _Header(NamedTuple):
     time: int = 0
 
 
-def find_layout(text: str) -> Layout:
-    """Find the header below any title rows, and the separator that it uses."""
-    lines = first_lines(text)
-    header = _find_header(lines)
+def find_layout(lines: list[str], time: str | None) -> Layout | None:
+    """Find a header with a column of times, which may be named `time`, below any titles."""
+    header = _find_header(lines, time)
     if header is None:
-        first = text[:HEAD_CHARACTERS].strip().partition("\n")[0]
-        if not first:
-            raise ValueError("the file is empty")
-        raise ValueError(
-            f"no header with a 'time' column is in the first {MAX_TITLE_LINES} lines; the file "
-            f"starts with {quoted(first)}. It needs a row per spike, under a header such as "
-            "trial,label,unit,time"
-        )
+        return None
     layout = _layout_under(header, lines)
     _refuse_rows_above(header, lines, layout.sample)
     return layout
 
 
-def find_any_layout(text: str) -> Layout:
-    """Lay out a table whose column names are not known. Without a header they are blank."""
-    lines = first_lines(text)
+def headerless_layout(lines: list[str], first: int, separator: str, *, numbered: bool) -> Layout:
+    """Lay out numbers from line `first` on, which is their header if they are `numbered`."""
+    names = _split(lines[first], separator) if numbered else []
+    return _layout_under(_Header(first - (not numbered), separator, names), lines)
+
+
+def find_any_layout(lines: list[str]) -> Layout:
+    """Lay out a table whose column names are not known."""
     headers = [_widest_header(lines[:MAX_TITLE_LINES], separator) for separator in _SEPARATORS]
     best = max(filter(None, headers), key=_rank_by_width, default=None)
     return _layout_under(best or _widest_header(lines, "\t", 1) or _Header(-1, "\t", []), lines)
 
 
 def _rank_by_width(header: _Header) -> tuple[bool, bool, int]:
-    return header.separator != SPACES, header.row >= 0, len(header.names)
+    return header.separator != SPACES, any(header.names), len(header.names)
 
 
 def _widest_header(lines: list[str], separator: str, fewest: int = 2) -> _Header | None:
@@ -86,7 +83,7 @@ def _widest_header(lines: list[str], separator: str, fewest: int = 2) -> _Header
     widths = Counter(len(rows[i]) for i in reversed(plain)).most_common(1)
     if not widths or (width := widths[0][0]) < fewest:
         return None
-    numeric = {i for i in plain if any(map(_is_numeric, rows[i]))}
+    numeric = {i for i in plain if any(map(is_numeric, rows[i]))}
     if separator == SPACES and not any(len(rows[i]) == width for i in numeric):
         return None
     filled = {i: sum(map(bool, row)) for i, row in rows.items()}
@@ -104,7 +101,7 @@ def _widest_header(lines: list[str], separator: str, fewest: int = 2) -> _Header
     if not fitting or sum(i < fitting[0] for i in numeric) > len(numeric) / 2:
         decimal_commas = separator == "," and re.search(r"[;\t]", lines[plain[0]])
         headless = numeric and len(rows[plain[0]]) == width and not decimal_commas
-        return _Header(-1, separator, [""] * width) if headless else None
+        return _Header(plain[0] - 1, separator, [""] * width) if headless else None
     first_data = min((i for i in numeric if i > fitting[0]), default=fitting[0] + 1)
     row = max(
         (i for i in fitting if i < first_data),
@@ -117,12 +114,6 @@ def _widest_header(lines: list[str], separator: str, fewest: int = 2) -> _Header
     return _Header(row, separator, rows[row])
 
 
-def first_lines(text: str) -> list[str]:
-    """Return the whole lines from which a layout is judged."""
-    lines = text[:HEAD_CHARACTERS].split("\n")
-    return lines[:-1] if len(text) > HEAD_CHARACTERS else lines
-
-
 def _uncommented(line: str) -> str:
     return re.sub(r"^[#%]+ +(?=\w)|^#(?=\w)", "", line)
 
@@ -131,19 +122,20 @@ def _layout_under(header: _Header, lines: list[str]) -> Layout:
     body = lines[header.row + 1 :][:_SAMPLE_ROWS]
     sample = [[] if line.startswith("# ") else _split(line, header.separator) for line in body]
     names = header.names
-    if _has_row_names(header, body, sample):
+    if any(names) and _has_row_names(header, body, sample):
         names = ["", *names]
     width = max([len(names), *map(len, sample)])
-    if width > MAX_COLUMNS:
-        raise ValueError(f"there are {width:,} columns and the limit is {MAX_COLUMNS:,}")
+    is_named = any(names)
     names = names + [""] * (width - len(names))
-    return Layout(header.separator, header.row + 1, names, sample)
+    if not is_named:
+        names = [f"column{i + 1}" for i in range(width)]
+    return Layout(header.separator, header.row + 1, names, sample, is_named)
 
 
 def decimal_mark(layout: Layout, column: int) -> str:
     """Return the decimal mark of a column, refusing one that could be grouping thousands."""
     cells = layout.sampled(column)
-    numbers = [cell for cell in cells if _is_numeric(cell)]
+    numbers = [cell for cell in cells if is_numeric(cell)]
     commas, points = ([cell for cell in numbers if mark in cell] for mark in ",.")
     mark, marked = (",", commas) if len(commas) > len(points) else (".", points)
     if not marked:
@@ -153,7 +145,7 @@ def decimal_mark(layout: Layout, column: int) -> str:
         could_group = mark == "." and any(c.isdigit() and len(c) == 3 for c in numbers)
     else:
         could_group = mark == ","
-    if could_group and all(map(_GROUPED.fullmatch, marked)):
+    if could_group and all(map(GROUPED.fullmatch, marked)):
         line = layout.header_line + 1 + cells.index(marked[0])
         raise ValueError(
             f"line {line}: the time {marked[0]!r} could have a decimal mark or a thousands "
@@ -162,16 +154,16 @@ def decimal_mark(layout: Layout, column: int) -> str:
     return mark
 
 
-def _find_header(lines: list[str]) -> _Header | None:
+def _find_header(lines: list[str], time_name: str | None) -> _Header | None:
     best = None
-    for header in _candidates(lines):
+    for header in _candidates(lines, time_name):
         if best is None or _rank(header) > _rank(best):
             best = header
         elif _rank(header) == _rank(best) and header.row > best.row:
             # A title can read like a header, but has no spikes under it.
             between = (_split(line, best.separator) for line in lines[best.row : header.row])
             time = best.time
-            if not any(_is_numeric(_cell(row, time)) for row in between):
+            if not any(is_numeric(_cell(row, time)) for row in between):
                 best = header
     return best
 
@@ -181,9 +173,9 @@ def _rank(header: _Header) -> tuple[bool, int]:
     return header.separator != SPACES and header.known_names > 1, header.known_names
 
 
-def _candidates(lines: list[str]) -> Iterator[_Header]:
+def _candidates(lines: list[str], time: str | None) -> Iterator[_Header]:
     for index, line in enumerate(lines[:MAX_TITLE_LINES]):
-        for separator in _SEPARATORS:
+        for separator in _SEPARATORS if re.search(r"[^\W\d]", line) else ():
             bare = _uncommented(line)
             if separator == SPACES:
                 bare = re.sub(r" +(?=[(\[])", "", bare)
@@ -191,7 +183,7 @@ def _candidates(lines: list[str]) -> Iterator[_Header]:
             # A line that another separator splits is not one long name.
             if len(names) == 1 and (separator != "\t" or re.search("[,;|]", line)):
                 continue
-            roles = [role_of(name) for name in names]
+            roles = ["time" if name == time else role_of(name) for name in names]
             if "time" in roles and (separator != SPACES or _spaced_rows_follow(lines, index)):
                 yield _Header(
                     index, separator, names, len(set(roles) - {None}), roles.index("time")
@@ -200,22 +192,21 @@ def _candidates(lines: list[str]) -> Iterator[_Header]:
 
 def _spaced_rows_follow(lines: list[str], index: int) -> bool:
     rows = (line.split() for line in lines[index + 1 : index + 20])
-    return any(len(row) > 1 and any(map(_is_numeric, row)) for row in rows)
+    return any(len(row) > 1 and any(map(is_numeric, row)) for row in rows)
 
 
 def _split(line: str, separator: str) -> list[str]:
     if separator == SPACES:
         line = line.replace("\t", " ").strip()
-    cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
+    try:
+        cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
+    except csv.Error:  # a cell is very long
+        cells = line.split(separator)
     return list(map(tidy, cells))
 
 
 def _cell(row: list[str], column: int) -> str:
     return row[column] if column < len(row) else ""
-
-
-def _is_numeric(cell: str) -> bool:
-    return is_number(cell.replace(",", "."))
 
 
 def _has_row_names(header: _Header, body: list[str], sample: list[list[str]]) -> bool:
@@ -230,11 +221,9 @@ def _has_row_names(header: _Header, body: list[str], sample: list[list[str]]) ->
 
 def _refuse_rows_above(header: _Header, lines: list[str], sample: list[list[str]]) -> None:
     """Do not take spikes for a title, as after sorting a sheet together with its header."""
-    shapes = {
-        tuple(map(_is_numeric, row)) for row in sample if _is_numeric(_cell(row, header.time))
-    }
+    shapes = {tuple(map(is_numeric, row)) for row in sample if is_numeric(_cell(row, header.time))}
     for number, line in enumerate(lines[: header.row], 1):
-        shape = tuple(map(_is_numeric, _split(line, header.separator)))
+        shape = tuple(map(is_numeric, _split(line, header.separator)))
         if shape in shapes and not line.startswith("#"):
             raise ValueError(
                 f"line {number} looks like a spike but is above the header on line "

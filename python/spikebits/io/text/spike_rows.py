@@ -1,81 +1,102 @@
-"""A table with a row per spike to `Trials`."""
+"""A table with a row per spike to a `Recording`."""
 
 from __future__ import annotations
 
 import warnings
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ..trials import Trials
-from ..trials.conversion import Columns
-from .delimited import Source, Table, parse_table
+from ...arguments import Window
+from ...trials import Trials
+from ...trials.conversion import Columns
+from ..options import ReadOptions
+from ..recording import Recording
+from .delimited import NO_ROWS, Source, Table, parse_table
 from .grouping import first_disagreement, split_restarted, value_per_group
 from .headers import Roles, find_roles, resolve_time_unit, role_of
-from .identifiers import BLANK, Column, interpret
-from .layout import HEAD_CHARACTERS, find_layout
-from .options import ReadOptions
-from .text import MAX_NAME_LENGTH, is_number, load_text, quoted
+from .identifiers import BLANK, Column, interpret, with_blanks
+from .joining import ADVANCING, events_of, joined, on_recording_clock
+from .plain import MAX_NAME_LENGTH, is_number, quoted
 
+MAX_COLUMNS = 1000
 _ROWS_THAT_SHOW_VARIATION = 10_000
-_NO_ROWS = "there is a header but no row under it"
 
 
-def read_spike_rows(path: Path, options: ReadOptions) -> Trials:
-    """Read a CSV, TSV or text table with the columns trial, label, unit and time."""
-    source = _open(path)
-    roles = find_roles(source.layout.names, options.label)
-    time_unit = resolve_time_unit(source.layout.names[roles.time], options.time_unit)
+def read_spike_rows(source: Source, options: ReadOptions) -> Recording:
+    """Read a table with a column of times, and any of trial, label and unit."""
+    names, events = source.layout.names, events_of(options)
+    if len(names) > MAX_COLUMNS:
+        raise ValueError(f"there are {len(names):,} columns and the limit is {MAX_COLUMNS:,}")
+    roles = find_roles(names, options.label, options.columns or {}, has_events=bool(events))
+    tick = resolve_time_unit(names[roles.time], options.time_unit)
     table = parse_table(source, roles)
     if not table.times.size:
-        raise ValueError(_NO_ROWS)
-    has_time = ~np.isnan(table.times)
+        raise ValueError(NO_ROWS)
     _refuse_footer(table, roles)
     numbered = _identifiers(table, roles.trial, "trial")
     units = _units(table, roles)
     trials, labels = _label_trials(table, roles, numbered, units)
     _refuse_ambiguous_na(table, trials, units)
-    if time_unit is None and units.values.tolist() in (["ms"], ["us"], ["µs"]):
+    if tick is None and units.values.tolist() in (["ms"], ["us"], ["µs"]):
         raise ValueError(
             f"the unit column names the neuron, but holds {units.values[0]!r}; if that is the "
             "unit of the times, state it as time_unit= (--time-unit)"
         )
+    may_pool = None in (roles.trial, roles.unit) or trials is not numbered
+    continuous = roles.trial is None
+    if events and not continuous:
+        by_event = joined(trials, events, options)
+        if labels is not None:
+            codes = np.full(len(by_event.values), BLANK)
+            codes[by_event.codes] = labels.codes[trials.codes]
+            labels = Column(codes, labels.values)
+        trials = by_event
+        # Cut afresh, a window can reach past its trial. Labels in this file need the ids.
+        continuous = on_recording_clock(table.times, trials, events, tick, options)
+        if continuous and labels is not None:
+            continuous = False
+            if options.align is None:
+                raise ValueError(ADVANCING)
     trial_table, unit_table, left_out = _further_columns(table, roles, trials, units)
-    if None in (roles.trial, roles.unit) or trials is not numbered:
-        for name in left_out:
-            warnings.warn(
-                f"{path.name}: column {name!r} varies within a trial and was left out. If it tells "
-                "units or trials apart, their spikes are now pooled; put it in 'unit' or 'trial'",
-                stacklevel=3,
-            )
-    spikes = slice(None) if has_time.all() else has_time
-    return Trials.from_spikes(
+    for name in left_out if may_pool else ():
+        warnings.warn(
+            f"{source.path.name}: column {name!r} varies within a trial and was left out. If it "
+            "tells units or trials apart, their spikes are now pooled; map it with columns=",
+            stacklevel=4,
+        )
+    complete = None
+    if labels is not None and roles.label is not None:
+        values = with_blanks(labels)
+        complete = values if labels.codes.min() != BLANK else None
+        trial_table[options.label or names[roles.label]] = values
+        if complete is None:
+            trial_table["label"] = values
+        elif names[roles.label] == "label":
+            trial_table.pop("label", None)
+    silent = np.isnan(table.times)
+    spikes = ~silent if silent.any() else slice(None)
+    found = Trials.from_spikes(
         table.times[spikes],
-        trials.codes[spikes],
+        0 if continuous else trials.codes[spikes],
         units.codes[spikes],
-        n_trials=len(trials.values),
+        n_trials=1 if continuous else len(trials.values),
         n_units=len(units.values),
-        labels=labels,
-        window=options.window,
+        labels=None if continuous else complete,
+        window=early_window(options, continuous=continuous),
         unit_ids=units.values,
-        trial_table=trial_table,
+        trial_table=None if continuous else trial_table,
         unit_table=unit_table,
-        time_unit=time_unit,
+        time_unit=tick or ("s" if options.align and not continuous else None),
     )
+    return Recording(found, tick=tick)
 
 
-def _open(path: Path) -> Source:
-    text = load_text(path, characters=HEAD_CHARACTERS + 1)
-    layout = find_layout(text)
-    if (
-        len(text) <= HEAD_CHARACTERS
-        and not any(map(any, layout.sample))
-        and not "".join(text.split("\n")[layout.header_line :])
-    ):
-        raise ValueError(_NO_ROWS)
-    return Source(path, layout)
+def early_window(options: ReadOptions, *, continuous: bool) -> Window | None:
+    """Return the window if it applies to the times as they are; it helps to spot their unit."""
+    shifted = options.align is not None or (continuous and options.events is not None)
+    return None if shifted else options.window
 
 
 def _single_group(table: Table) -> Column:
@@ -150,7 +171,7 @@ def _units(table: Table, roles: Roles) -> Column:
 
 def _label_trials(
     table: Table, roles: Roles, trials: Column, units: Column
-) -> tuple[Column, NDArray[Any] | None]:
+) -> tuple[Column, Column | None]:
     """Return each row's trial, allowing for ids that restart, and each trial's label."""
     # Ids may restart within the file's own label column even when another one is chosen.
     for position, column in table.columns.items():
@@ -163,7 +184,7 @@ def _label_trials(
             trials = split_restarted(trials, interpret(column, table.decimal), units) or trials
     if roles.label is None:
         return trials, None
-    labels = _identifiers(table, roles.label, "label")
+    labels = _interpret_names(table, table.columns[roles.label], "label")
     shared = value_per_group(trials, labels.codes)
     if shared is None and (restarted := split_restarted(trials, labels, units)):
         trials, shared = restarted, value_per_group(restarted, labels.codes)
@@ -174,7 +195,7 @@ def _label_trials(
             f"trial {trials.value_at(row)} has two labels, {quoted(labels.value_at(earlier))} and "
             f"{quoted(labels.value_at(row))}; correct one, or give each trial an id of its own",
         )
-    return trials, labels.values[shared]
+    return trials, Column(shared, labels.values)
 
 
 def _refuse_ambiguous_na(table: Table, trials: Column, units: Column) -> None:
@@ -218,10 +239,10 @@ def _further_columns(
             raise _reused_id(table, "trial", trials, name, column)
         if per_unit is None and role_of(name) in ("unit", "probe") and roles.unit is not None:
             raise _reused_id(table, "unit", units, name, column)
-        if per_trial is not None:
-            trial_table[_unused(name, trial_table)] = _with_blanks(column.values, per_trial)
+        if per_trial is not None and roles.trial is not None:
+            trial_table[_unused(name, trial_table)] = with_blanks(Column(per_trial, column.values))
         elif per_unit is not None:
-            unit_table[_unused(name, unit_table)] = _with_blanks(column.values, per_unit)
+            unit_table[_unused(name, unit_table)] = with_blanks(Column(per_unit, column.values))
         elif column.values.dtype.kind != "f" and 2 * len(column.values) <= len(column.codes):
             left_out.append(name)
     return trial_table, unit_table, left_out
@@ -253,12 +274,6 @@ def _reused_id(table: Table, role: str, groups: Column, name: str, column: Colum
 
 def _plain(values: NDArray[Any]) -> NDArray[Any]:
     return values.astype(str) if values.dtype == object else values
-
-
-def _with_blanks(values: NDArray[Any], codes: NDArray[Any]) -> NDArray[Any]:
-    if codes.min() != BLANK:
-        return values.take(codes)
-    return np.where(codes == BLANK, np.nan, values[codes])
 
 
 def _unused(name: str, columns: Columns) -> str:

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from ..trials.time_units import TimeUnit, ticks_per_second
-from .text import listed, quoted, tidy
+from ...trials.time_units import TimeUnit, ticks_per_second
+from .plain import listed, quoted, tidy
 
 # Within a role, a name of an earlier group wins over one of a later group.
 _SYNONYMS = {
@@ -32,6 +32,8 @@ _TIME = re.compile(
     r"|(?P<steps>samples?|ticks?|frames?|bins?|min|minutes?)))?"
 )
 
+ROLES = ("time", "trial", "label", "unit")
+
 
 class Roles(NamedTuple):
     """The position of each column that has a meaning, or None if there is no such column."""
@@ -49,17 +51,37 @@ def role_of(name: str) -> str | None:
     return _MEANINGS[_key(name)][0] if _key(name) in _MEANINGS else None
 
 
-def find_roles(names: Sequence[str], label: str | None) -> Roles:
-    """Tell the columns apart, refusing a header that leaves a choice."""
-    chosen = None if label is None else _named_column(names, label)
-    time, trial, unit = (_column_for(role, names, chosen) for role in ("time", "trial", "unit"))
+def find_roles(
+    names: Sequence[str], label: str | None, columns: Mapping[str, str], *, has_events: bool
+) -> Roles:
+    """Tell the columns apart, refusing a header that leaves a choice.
+
+    With a table of events, `label` may name a column of that table instead.
+    """
+    found: dict[str, int | None] = {r: named_column(names, name) for r, name in columns.items()}
+    if label is not None:
+        elsewhere = has_events and _key(label) not in map(_key, names)
+        found["label"] = None if elsewhere else named_column(names, label)
+    taken = [position for position in found.values() if position is not None]
+    if len(set(taken)) < len(taken):
+        raise ValueError("label= and columns= give one column two meanings")
+    for role in ("time", "trial", "unit", "label"):
+        if role == "label" and has_events and found["trial"] is None:
+            found[role] = None
+        elif role not in found:
+            found[role] = column_for(role, names, taken)
+    time, trial = found["time"], found["trial"]
     if time is None:
-        raise ValueError(f"label={label!r} names the column of spike times")
-    roles = Roles(time, trial, _column_for("label", names) if chosen is None else chosen, unit)
+        raise ValueError(
+            "no column holds the spike times; name it with columns= (--columns). The columns "
+            f"are {listed(filter(None, names))}"
+        )
+    roles = Roles(time, trial, found["label"], found["unit"])
     if roles.label is not None and trial is None:
         raise ValueError(
             f"column {quoted(names[roles.label])} holds labels, but no column says which trial a "
-            f"spike belongs to; name it 'trial'. The columns are {listed(filter(None, names))}"
+            f"spike belongs to; name it 'trial', or map it with columns= (--columns). The "
+            f"columns are {listed(filter(None, names))}"
         )
     return roles
 
@@ -95,29 +117,31 @@ def _key(name: str) -> str:
     return _words(name).replace(" ", "")
 
 
-def _named_column(names: Sequence[str], label: str) -> int:
+def named_column(names: Sequence[str], label: str) -> int:
+    """Return the position of a column that the caller named."""
     found = [index for index, name in enumerate(names) if name and name == label] or [
         index for index, name in enumerate(names) if name and _key(name) == _key(label)
     ]
     if len(found) != 1:
         raise ValueError(
-            f"there is {'more than one' if found else 'no'} column {label!r} to take labels from; "
+            f"there is {'more than one' if found else 'no'} column {label!r}; "
             f"the columns are {listed(filter(None, names))}"
         )
     return found[0]
 
 
-def _column_for(role: str, names: Sequence[str], taken: int | None = None) -> int | None:
+def column_for(role: str, names: Sequence[str], taken: Sequence[int] = ()) -> int | None:
+    """Return the position of the column whose name best fits a role."""
     ranks = {
         index: 0 if role == "time" else _MEANINGS[_key(name)][1]
         for index, name in enumerate(names)
-        if role_of(name) == role and index != taken
+        if role_of(name) == role and index not in taken
     }
     best = [index for index, rank in ranks.items() if rank == min(ranks.values())]
     if len(best) > 1 and role != "time":
         best = [index for index in best if _key(names[index]) == role] or best
     if len(best) > 1:
-        fix = "choose one with label= (--label)" if role == "label" else "rename all but one"
+        fix = "choose one with label= (--label)" if role == "label" else "choose with columns="
         raise ValueError(
             f"columns {listed(names[i] for i in best)} could each be the {role}; {fix}"
         )

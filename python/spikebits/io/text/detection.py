@@ -1,0 +1,160 @@
+"""Which way a text file holds its spikes, judged from its first lines."""
+
+from __future__ import annotations
+
+import re
+
+import numpy as np
+
+from ...arguments import Booleans, Floats
+from .grid import Grid, holds_words, parse_grid
+from .headers import role_of
+from .layout import Layout, find_any_layout, find_layout, headerless_layout
+from .plain import is_comment, listed, quoted
+from .raster import bin_columns
+
+SPIKES = "row-per-spike"
+TRIAL_LINES = "line-per-trial"
+UNIT_LINES = "line-per-unit"
+TRIAL_COLUMNS = "column-per-trial"
+UNIT_COLUMNS = "column-per-unit"
+RASTER = "raster"
+LAYOUTS = (SPIKES, TRIAL_LINES, UNIT_LINES, TRIAL_COLUMNS, UNIT_COLUMNS, RASTER)
+
+_FEWEST_BINS = 5
+_FEWEST_SAMPLES = 20
+
+
+class TwoReadingsError(ValueError):
+    """The file fits more than one layout."""
+
+    def __init__(self, cause: str, *layouts: str) -> None:
+        advice = f"{cause}; choose with layout= (--layout): {listed(layouts)}"
+        if SPIKES in layouts:
+            advice += ". For the first, columns= names the columns, as {'time': 'column2'}"
+        super().__init__(advice)
+
+
+def find_table(lines: list[str], forced: str | None, time: str | None) -> tuple[str, Layout]:
+    """Return the name of the file's layout, and its header and separator."""
+    data = [line for line in lines if not is_comment(line)]
+    bare = not any(map(holds_words, data))
+    spikes = find_layout(lines, time) if forced in (None, SPIKES) else None
+    # Over bare numbers, a comment that mentions times is a header only if the rows fit it.
+    if spikes and (not bare or _fits(spikes)):
+        return SPIKES, spikes
+    if bare:
+        grid = parse_grid(lines)
+        return _bare_table(grid, lines, forced or (SPIKES if time else None))
+    if len(data) == 1 and re.match(r"(?:[^\d\t,;][^\t,;]*[\t,;])+(?:[-\d. ]*[\t,;]){9}", data[0]):
+        raise ValueError(
+            "the file has no line breaks: its column names and all its values are on one line. "
+            "Export it again, or put a line break after each row"
+        )
+    layout = find_any_layout(lines)
+    return forced or (SPIKES if time else _under_header(layout, lines)), layout
+
+
+def _fits(layout: Layout) -> bool:
+    widths = [len(" ".join(row).split()) for row in layout.sample]
+    return max(widths, default=0) == sum(map(bool, layout.names))
+
+
+def _bare_table(grid: Grid, lines: list[str], forced: str | None) -> tuple[str, Layout]:
+    matrix = grid.matrix()
+    filled = [i for i, row in enumerate(grid.rows) if not np.isnan(row).all()]
+    if not filled and forced is None and len(grid.rows) < len(lines):
+        raise ValueError("the file holds only comments")
+    first = grid.line_numbers[filled[0]] - 1 if filled else 0
+    numbered = _is_numbered(matrix) and not grid.is_ragged()
+    if forced is None:
+        # Blank lines between comments and a train are not silent trials.
+        start = filled[0] if filled and is_comment(lines[0]) else 0
+        gaps = bool(filled) and filled[-1] + 1 - start > len(filled)
+        forced = _bare_layout(grid, matrix, gaps, numbered)
+    has_header = numbered and forced in (UNIT_COLUMNS, TRIAL_COLUMNS, RASTER)
+    return forced, headerless_layout(lines, first, grid.separator, numbered=has_header)
+
+
+def _is_numbered(matrix: Floats) -> bool:
+    """Tell whether the first row numbers the columns, as pandas does, or gives bin times."""
+    if min(matrix.shape) < 2:
+        return False
+    head, body = matrix[0][~np.isnan(matrix[0])], matrix[1:]
+    if not (np.diff(head) > 0).all():
+        return False
+    return _is_raster(body) or bool((head % 1 == 0).all() and not _whole(body).any())
+
+
+def _bare_layout(grid: Grid, matrix: Floats, gaps: bool, numbered: bool) -> str:
+    matrix = matrix[numbered:, ~np.isnan(matrix).all(0)]
+    width = matrix.shape[1]
+    if width == 0:
+        return TRIAL_LINES
+    if width == 1:
+        if gaps or not _ascend(matrix.T):
+            cause = "there is one time per line, " + ("with blank lines" if gaps else "unsorted")
+            raise TwoReadingsError(cause, SPIKES, TRIAL_LINES)
+        return SPIKES
+    if _is_raster(matrix):
+        return RASTER
+    whole = _whole(matrix)
+    if grid.is_ragged() or len(matrix) == 1:
+        if whole[0] and len(matrix) > 2 and not whole.all():
+            cause = "each line starts with a whole number, which may be an id rather than a time"
+            raise TwoReadingsError(cause, SPIKES, TRIAL_LINES)
+        return TRIAL_LINES
+    ids = whole & ~np.isnan(matrix).any(0)
+    if width == 2 and ids.sum() == 1 and not whole.all():
+        column = matrix[:, ids.argmax()]
+        if len(column) >= _FEWEST_SAMPLES and len(np.unique(column)) == len(column):
+            raise ValueError(
+                f"the whole numbers in column {ids.argmax() + 1} never repeat, so they are not "
+                "units: this looks like a sampled signal. If it does hold spikes, name the "
+                "columns, as columns={'time': 'column1'}"
+            )
+        return SPIKES
+    along, down = _ascend(matrix), _ascend(matrix.T)
+    if (along == down and not (along and gaps)) or _has_ids(matrix):
+        raise TwoReadingsError(f"there are {width} columns of numbers and no header", *LAYOUTS[:5])
+    return TRIAL_LINES if along else UNIT_COLUMNS
+
+
+def _under_header(layout: Layout, lines: list[str]) -> str:
+    names = [name for name in layout.names if name]
+    if len(bin_columns(layout)) >= _FEWEST_BINS:
+        return RASTER
+    body = [line for line in lines[layout.header_line :] if not is_comment(line)]
+    if layout.header_line and body and not any(map(holds_words, body)):
+        matrix = parse_grid(lines, layout.header_line, layout.separator).matrix()
+        matrix = matrix[:, [i for i, name in enumerate(layout.names[: matrix.shape[1]]) if name]]
+        if _ascend(matrix.T) and not _has_ids(matrix) and not any(map(role_of, names)):
+            trials = all(role_of(name.rstrip("0123456789")) == "trial" for name in names)
+            return TRIAL_COLUMNS if trials else UNIT_COLUMNS
+    first = next(filter(str.strip, lines[max(layout.header_line - 1, 0) :]), "")
+    raise ValueError(
+        f"no header names a 'time' column, and the lines are not just spike times; the table "
+        f"starts with {quoted(first)}. Name the column with columns= (--columns), as "
+        f"{{'time': {names[-1]!r}}}, or choose a layout= (--layout): {listed(LAYOUTS[1:])}"
+    )
+
+
+def _whole(matrix: Floats) -> Booleans:
+    return np.asarray(~(matrix % 1 > 0).any(0) & ~np.isnan(matrix).all(0))
+
+
+def _has_ids(matrix: Floats) -> bool:
+    """Tell whether a full column is whole numbers that repeat, or are beside fractions."""
+    whole = _whole(matrix)
+    full = matrix[:, whole & ~np.isnan(matrix).any(0)]
+    repeats = any(2 * len(np.unique(column)) <= len(column) for column in full.T)
+    return repeats or bool(full.size and len(matrix) > 2 and (matrix % 1 > 0).any())
+
+
+def _ascend(trains: Floats) -> bool:
+    """Tell whether each row is sorted, with blanks only at its end."""
+    return bool(((trains[:, 1:] >= trains[:, :-1]) | np.isnan(trains[:, 1:])).all())
+
+
+def _is_raster(matrix: Floats) -> bool:
+    return matrix.shape[1] >= _FEWEST_BINS and bool(np.isin(matrix, (0, 1)).all())

@@ -1,0 +1,128 @@
+"""A CSV, TSV or text file to a `Recording`, whatever its layout."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ...arguments import Floats
+from ...trials import Trials
+from ..options import ReadOptions
+from ..recording import Recording
+from . import detection
+from .delimited import Source
+from .detection import LAYOUTS, TwoReadingsError, find_table
+from .grid import parse_grid
+from .headers import ROLES
+from .identifiers import Column, interpret
+from .layout import Layout
+from .own_csv import is_own, read_own
+from .plain import is_numeric, listed, load_head, load_lines
+from .raster import read_raster
+from .spike_rows import early_window, read_spike_rows
+
+
+def read_text(path: Path, options: ReadOptions) -> Recording:
+    """Read a text file in the layout that `options` names, or else the one that it shows."""
+    kind, layout = identify(path, options)
+    source = Source(path, layout)
+    if is_own(layout):
+        return read_own(source, options)
+    if kind == detection.SPIKES:
+        return read_spike_rows(source, _with_default_columns(layout, options))
+    if kind == detection.RASTER:
+        return read_raster(source, options)
+    if kind in (detection.TRIAL_LINES, detection.UNIT_LINES):
+        trains = parse_grid(load_lines(path), layout.header_line * layout.is_named).along_rows()
+        return from_trains(trains, options, per_unit=kind == detection.UNIT_LINES)
+    trains, names = _columns(source)
+    if kind == detection.TRIAL_COLUMNS:
+        return from_trains(trains, options, per_unit=False, trial_table=names and {"column": names})
+    ids = interpret_names(names) if names else None
+    return from_trains(trains, options, per_unit=True, unit_ids=ids)
+
+
+def identify(path: Path, options: ReadOptions) -> tuple[str, Layout]:
+    """Return the name of a file's layout, and its header and separator."""
+    if options.layout not in (None, *LAYOUTS):
+        raise ValueError(f"layout must be one of {listed(LAYOUTS)}, not {options.layout!r}")
+    columns = options.columns or {}
+    for role, name in columns.items():
+        if role not in ROLES or not isinstance(name, str):
+            raise ValueError(f"columns maps {listed(ROLES)} to names, not {role!r} to {name!r}")
+    return find_table(load_head(path), options.layout, columns.get("time"))
+
+
+def _with_default_columns(layout: Layout, options: ReadOptions) -> ReadOptions:
+    """Without a header, a lone column holds times; of two, the whole numbers are units."""
+    columns = dict(options.columns or {})
+    if layout.is_named:
+        return options
+    free = {
+        name: cells
+        for i, name in enumerate(layout.names)
+        if (cells := set(layout.sampled(i)) - {""}) and name not in columns.values()
+    }
+    if "time" not in columns:
+        times = [name for name in free if len(free) == 1 or any(map(_is_fraction, free[name]))]
+        if len(times) != 1:
+            raise ValueError(
+                "no header says which column holds the times; name the columns with columns= "
+                "(--columns), as {'unit': 'column1', 'time': 'column2'}"
+            )
+        columns["time"] = times[0]
+        del free[times[0]]
+    if len(free) == 1 and len(columns) == 1:
+        columns["unit"] = free.popitem()[0]
+    if free and "unit" not in columns and "trial" not in columns:
+        raise TwoReadingsError(f"{listed(free)} could be units or trials", detection.SPIKES)
+    return replace(options, columns=columns)
+
+
+def _is_fraction(cell: str) -> bool:
+    return is_numeric(cell) and float(cell.replace(",", ".")) % 1 > 0
+
+
+def _columns(source: Source) -> tuple[list[Floats], list[str] | None]:
+    layout = source.layout
+    grid = parse_grid(load_lines(source.path), layout.header_line, layout.separator)
+    if not layout.is_named:
+        return grid.down_columns(0), None
+    last = max(i for i, name in enumerate(layout.names) if name)
+    trains = grid.down_columns(last + 1)
+    first = int(not layout.names[0])  # pandas and R number the rows there
+    if len(trains) > last + 1 or not all(layout.names[first : last + 1]):
+        raise ValueError("a column has no name in the header; name it, or remove it")
+    return trains[first:], layout.names[first : last + 1]
+
+
+def interpret_names(names: list[str]) -> list[Any]:
+    """Return names as numbers, if that keeps them all apart."""
+    if len(set(names)) < len(names):
+        twice = next(name for name in names if names.count(name) > 1)
+        raise ValueError(f"the name {twice!r} appears twice; rename one")
+    codes, values = interpret(Column(np.arange(len(names)), np.array(names, object)), ".")
+    return list(values[codes].tolist()) if len(values) == len(names) else names
+
+
+def from_trains(
+    trains: list[Floats], options: ReadOptions, *, per_unit: bool, **details: Any
+) -> Recording:
+    """Return the units of one continuous trial, or the trials of one unit."""
+    if not trains:
+        raise ValueError("the file holds no spike train")
+    owner = np.repeat(np.arange(len(trains)), list(map(len, trains)))
+    trials = Trials.from_spikes(
+        np.concatenate(trains),
+        0 if per_unit else owner,
+        owner if per_unit else 0,
+        n_trials=1 if per_unit else len(trains),
+        n_units=len(trains) if per_unit else 1,
+        window=early_window(options, continuous=per_unit or len(trains) == 1),
+        time_unit=options.time_unit,
+        **details,
+    )
+    return Recording(trials)

@@ -1,0 +1,135 @@
+"""The CSV table that `write` makes: a row per spike, and all else that `Trials` holds."""
+
+from __future__ import annotations
+
+import csv
+import io
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ...arguments import Window
+from ...trials import Trials
+from ...trials.conversion import Columns
+from ..options import ReadOptions
+from ..recording import Recording
+from .cells import from_cell, to_cell
+from .delimited import Source, Table, parse_table
+from .grouping import value_per_group
+from .headers import Roles, resolve_time_unit
+from .identifiers import BLANK, Column
+from .layout import Layout
+from .plain import quoted
+
+_WINDOW = "spikebits_window"
+_UNSTATED = "none"
+
+
+def own_csv(trials: Trials) -> Iterator[str]:
+    """Yield the text of the table, train by train.
+
+    The window and the further columns of a trial or unit are on its first row only.
+    """
+    per_trial, per_unit = trials.trial_columns, trials.unit_columns
+    labelled, partial = trials.labels is not None, not trials.observed.all()
+    names = ["trial", *["label"] * labelled, "unit", "time", *["observed"] * partial, _WINDOW]
+    names += [f"trial.{to_cell(name)}" for name in per_trial]
+    yield _joined(names + [f"unit.{to_cell(name)}" for name in per_unit]) + "\n"
+    window = "[{!r} {!r})".format(*trials.window) if trials.has_stated_window else _UNSTATED
+    labels = [] if trials.labels is None else [_cells(trials.labels)]
+    trial_cells, unit_cells = (list(map(_cells, t.values())) for t in (per_trial, per_unit))
+    units = _cells(trials.unit_ids)
+    for train, observed in enumerate(trials.observed.ravel().tolist()):
+        trial, unit = divmod(train, trials.n_units)
+        before = _joined([str(trial + 1), *(cells[trial] for cells in labels), units[unit], ""])
+        flag = ["", *[str(int(observed))] * partial]
+        once = [window * (train == 0)]
+        once += [cells[trial] * (unit == 0) for cells in trial_cells]
+        once += [cells[unit] * (trial == 0) for cells in unit_cells]
+        spikes = trials.times[trials.offsets[train] : trials.offsets[train + 1]]
+        first, *rest = list(map(repr, spikes.tolist())) or [""]
+        yield f"{before}{first}{_joined(flag + once)}\n"
+        after = ",".join(flag + [""] * len(once))
+        yield "".join(f"{before}{time}{after}\n" for time in rest)
+
+
+def _cells(values: NDArray[Any]) -> list[str]:
+    return list(map(to_cell, values.tolist()))
+
+
+def _joined(cells: list[str]) -> str:
+    stream = io.StringIO()
+    csv.writer(stream, lineterminator="").writerow(cells)
+    return stream.getvalue()
+
+
+def is_own(layout: Layout) -> bool:
+    """Tell whether a header is one that `own_csv` writes."""
+    return {"trial", "unit", "time", _WINDOW} <= set(layout.names)
+
+
+def read_own(source: Source, options: ReadOptions) -> Recording:
+    """Read what `own_csv` wrote, with trials and units in the order of the file."""
+    resolve_time_unit("time (s)", options.time_unit)
+    at = {name: position for position, name in enumerate(source.layout.names)}
+    roles = Roles(at["time"], at["trial"], at.get("label"), at["unit"])
+    table = parse_table(source, roles, exact=True)
+    trials, units = table.columns[at["trial"]], table.columns[at["unit"]]
+    if (blank := (trials.codes == BLANK) | (units.codes == BLANK)).any():
+        raise table.error(blank.argmax(), "the row has no trial or no unit")
+    observed = np.ones((len(trials.values), len(units.values)), bool)
+    if "observed" in at:
+        rows = table.columns[at["observed"]].equals("0")
+        observed[trials.codes[rows], units.codes[rows]] = False
+    trial_table = _further(table, "trial.", trials)
+    labels = None if roles.label is None else _shared(table, roles.label, trials)
+    if labels is not None and labels.dtype == object:  # some are blank
+        trial_table["label"], labels = labels, None
+    spikes = ~np.isnan(table.times)
+    found = Trials.from_spikes(
+        table.times[spikes],
+        trials.codes[spikes],
+        units.codes[spikes],
+        n_trials=len(trials.values),
+        n_units=len(units.values),
+        labels=labels,
+        window=_window(table.columns[at[_WINDOW]]),
+        unit_ids=list(map(from_cell, units.values)),
+        observed=observed,
+        trial_table=trial_table,
+        unit_table=_further(table, "unit.", units),
+        time_unit="s",
+    )
+    return Recording(found)
+
+
+def _window(column: Column) -> Window | None:
+    if column.values.tolist() in ([], [_UNSTATED]):
+        return None
+    try:
+        start, stop = map(float, " ".join(text.strip("[)") for text in column.values).split())
+    except ValueError:
+        raise ValueError(f"column {_WINDOW!r} must hold one window, such as [0 0.5)") from None
+    return start, stop
+
+
+def _further(table: Table, prefix: str, groups: Column) -> Columns:
+    columns = {}
+    for position, name in enumerate(table.names):
+        if name.startswith(prefix):
+            values = _shared(table, position, groups)
+            if values.dtype == object and not any(isinstance(value, str) for value in values):
+                values = values.astype(float)
+            columns[str(from_cell(name.removeprefix(prefix)))] = values
+    return columns
+
+
+def _shared(table: Table, position: int, groups: Column) -> NDArray[Any]:
+    column = table.columns[position]
+    codes = value_per_group(groups, column.codes)
+    if codes is None:
+        raise ValueError(f"column {quoted(table.names[position])} varies within a trial or unit")
+    values = [*map(from_cell, column.values), None]
+    return np.array([values[code] for code in codes])

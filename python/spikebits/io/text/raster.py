@@ -1,0 +1,93 @@
+"""A table with a row per trial, a column per time bin, and any columns of labels."""
+
+from __future__ import annotations
+
+import re
+from collections import defaultdict
+
+import numpy as np
+
+from ...arguments import Floats
+from ...trials import Trials
+from ...trials.conversion import Columns
+from ...trials.time_units import ticks_per_second
+from ..options import ReadOptions
+from ..recording import Recording
+from .delimited import Source, parse_cells
+from .headers import column_for, named_column, resolve_time_unit
+from .layout import Layout
+from .plain import quoted
+from .typed_columns import typed_columns
+
+_NUMBER = r"-?\d+(?:\.\d+)?(?:e-\d+)?"
+# Such as 0.25, bin7, t_10ms or time.-500_-499.
+_BIN_NAME = re.compile(rf"(?P<stem>\D*?)(?P<start>{_NUMBER})(?:[_:-]{_NUMBER})?(?P<unit>\D*)")
+
+
+def bin_columns(layout: Layout, *, counts: bool = False) -> list[int]:
+    """Return the largest set of columns that are named alike, if they hold 0 and 1."""
+    families = defaultdict(list)
+    for position, name in enumerate(layout.names):
+        if match := _BIN_NAME.fullmatch(name):
+            families[match["stem"], match["unit"]].append(position)
+    bins: list[int] = max(families.values(), key=len, default=[])
+    cells = {cell for position in bins for cell in layout.sampled(position)}
+    return bins if counts or (cells - {""} and cells <= {"", "0", "1", "0.0", "1.0"}) else []
+
+
+def read_raster(source: Source, options: ReadOptions) -> Recording:
+    """Read one unit's raster."""
+    bins = bin_columns(source.layout, counts=True)
+    if len(bins) < 2:
+        raise ValueError("a raster needs a numbered column per bin, such as t0, t1, t2")
+    start, width = _bin_times([source.layout.names[i] for i in bins], options)
+    table = parse_cells(source, bins)
+    cells = np.column_stack([table.measurements[i] for i in bins])
+    try:
+        counts = cells.astype(np.float64)
+    except ValueError as error:
+        raise ValueError(f"a bin holds text, not a count of spikes: {error}") from None
+    if (bad := ~(np.isfinite(counts) & (counts >= 0) & (counts == counts.round()))).any():
+        row, column = np.argwhere(bad)[0]
+        name = quoted(table.names[bins[column]])
+        raise table.error(row, f"bin {name} is blank or not a count of spikes")
+    columns = typed_columns(table)
+    _name_roles(columns, options)
+    trials = Trials.from_raster(counts.astype(np.int64), width, start=start, trial_table=columns)
+    return Recording(trials)
+
+
+def _bin_times(names: list[str], options: ReadOptions) -> tuple[float, float]:
+    """Return the start of the first bin and the width of each, in seconds."""
+    matches = [match for name in names if (match := _BIN_NAME.fullmatch(name))]
+    starts: Floats = np.array([float(match["start"]) for match in matches])
+    step = (starts[-1] - starts[0]) / (len(starts) - 1)
+    if step <= 0 or not np.allclose(np.diff(starts), step, rtol=1e-3, atol=0):
+        raise ValueError(
+            f"the bins {quoted(names[0])} to {quoted(names[-1])} are not evenly spaced"
+        )
+    stem, ending = matches[0]["stem"], matches[0]["unit"]
+    unit = resolve_time_unit(f"time {ending}" if ending else stem, options.time_unit)
+    if unit is None and (starts % 1 == 0).all():
+        raise ValueError(
+            f"this is a raster, and its columns {quoted(names[0])} to {quoted(names[-1])} do not "
+            "state their unit; give the length of one step, as time_unit='ms' (--time-unit ms)"
+        )
+    counted_from_one = starts[0] == step == 1 and not ending and "time" not in stem.lower()
+    ticks = ticks_per_second(unit)
+    return float(starts[0] - counted_from_one) / ticks, float(step) / ticks
+
+
+def _name_roles(columns: Columns, options: ReadOptions) -> None:
+    """Offer the column of labels as "label", and refuse rows that belong to several units."""
+    names, mapped = list(columns), options.columns or {}
+    unit, label = (
+        named_column(names, mapped[role]) if role in mapped else column_for(role, names)
+        for role in ("unit", "label" if options.label is None else "")
+    )
+    if unit is not None and len(set(columns[names[unit]].tolist())) > 1:
+        raise ValueError(
+            f"column {quoted(names[unit])} names several units; save a raster for each unit"
+        )
+    if label is not None:
+        columns["label"] = columns[names[label]]
