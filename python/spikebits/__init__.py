@@ -28,7 +28,7 @@ from .information import (
     transfer_entropy,
     transfer_entropy_matrix,
 )
-from .io import Inspection, inspect, read
+from .io import Inspection, inspect, read, write
 from .results import (
     BinlessInformation,
     ContextTreeInformationRate,
@@ -142,4 +142,5 @@ __all__ = [
     "use_instruction_set",
     "van_rossum",
     "victor_purpura",
+    "write",
 ]

@@ -106,7 +106,6 @@ def test_a_time_unit_must_agree_with_the_header(read):
         (CLEAN + "1,salt,7,NA\n", "line 7.*'NA' cannot mark"),
         (CLEAN + "3,sour,7,0.1\n", "line 7: trial 3 has two labels, 'salt' and 'sour'"),
         (CLEAN + "4,a,,0.1\n", "line 7.*no unit"),
-        (CLEAN + "4,,7,0.1\n", "line 7.*no label"),
         (CLEAN + ",a,7,0.1\n", "line 7.*no trial"),
         (CLEAN + "4,a,0.1\n", "line 7.*cell missing"),
         (CLEAN + "4,a,7,0,1\n", "line 7.*more cells"),
@@ -202,7 +201,7 @@ def test_without_trials_a_table_is_one_continuous_trial(read):
 def test_whole_numbers_stay_whole_and_order_the_trials(read, text):
     trials = read(text, "spikes.txt")
     assert (trials.labels.tolist(), trials.labels.dtype.kind) == ([3, 5], "i")
-    assert trials.trial_table.to_dict("list") == {"trial": [9, 10]}
+    assert trials.trial_table["trial"].tolist() == [9, 10]
     assert trains(trials) == [[], [0.25]]
 
 

@@ -2,5 +2,6 @@
 
 from .formats import read
 from .inspection import Inspection, inspect
+from .writing import write
 
-__all__ = ["Inspection", "inspect", "read"]
+__all__ = ["Inspection", "inspect", "read", "write"]

@@ -21,7 +21,7 @@ from .options import ReadOptions
 from .phy import is_phy_folder, read_phy
 from .recording import Recording
 from .statoolkit import read_statoolkit
-from .text import read_text
+from .text import is_text_folder, read_text, read_text_folder
 
 Reader: TypeAlias = Callable[[Path, ReadOptions], Recording | Trials]
 
@@ -38,7 +38,10 @@ READERS: dict[str, Reader] = {
 }
 
 # The first whose test accepts the folder reads it.
-FOLDER_READERS: list[tuple[Callable[[Path], bool], Reader]] = [(is_phy_folder, read_phy)]
+FOLDER_READERS: list[tuple[Callable[[Path], bool], Reader]] = [
+    (is_phy_folder, read_phy),
+    (is_text_folder, read_text_folder),
+]
 
 
 def read(

@@ -3,12 +3,16 @@
 from __future__ import annotations
 
 import math
+from collections import Counter
 from collections.abc import Container
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from .text.plain import MAX_NAME_LENGTH, is_number, quoted, tidy
 
+# The comments by which `write` keeps what the format cannot.
+ORDER_COMMENT = "# spikebits: catid of each trial as recorded:"
+UNLABELLED_COMMENT = "# spikebits: no labels"
 _MAX_DIGITS = 18
 
 
@@ -38,13 +42,29 @@ class Metadata:
     sites: dict[int, Site] = field(default_factory=dict)
     categories: dict[int, str] = field(default_factory=dict)
     traces: dict[int, Trace] = field(default_factory=dict)
+    order: list[int] = field(default_factory=list)
+    labelled: bool = True
+
+
+def trial_ids(categories: list[int]) -> list[tuple[int, int]]:
+    """Return ``(catid, trialid)`` for trials in order, counting from 1 in each category."""
+    seen: Counter[int] = Counter()
+    ids = []
+    for category in categories:
+        seen[category] += 1
+        ids.append((category, seen[category]))
+    return ids
 
 
 def parse_stam(text: str) -> Metadata:
     """Return the records of a .stam file, checked against each other."""
     metadata = Metadata()
     for number, line in enumerate(text.split("\n"), 1):
-        if line.strip() and not line.lstrip().startswith("#"):
+        if line.startswith(ORDER_COMMENT):
+            metadata.order += map(int, line.removeprefix(ORDER_COMMENT).split())
+        elif line.strip() == UNLABELLED_COMMENT:
+            metadata.labelled = False
+        elif line.strip() and not line.lstrip().startswith("#"):
             try:
                 _add_record(metadata, _items(line))
             except ValueError as error:

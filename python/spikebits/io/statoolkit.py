@@ -14,14 +14,15 @@ from ..runtime import TooLargeError, require_memory
 from ..trials import Trials
 from ..trials.time_units import TimeUnit, ticks_per_second
 from .options import ReadOptions
-from .stam import Metadata, Site, parse_stam
+from .stam import Metadata, Site, parse_stam, trial_ids
+from .text.cells import from_cell
 from .text.plain import is_number, load_text, quoted
 
 MAX_STAM_BYTES = 10**8
 
 
 def read_statoolkit(path: Path, options: ReadOptions) -> Trials:
-    """Read the pair that `path` belongs to, with trials ordered by category and trial id."""
+    """Read the pair of `path`, with trials as `write` left them, or else by category and id."""
     if options.label not in (None, "label", "category"):
         raise ValueError(
             f"there is no column {options.label!r}: the labels of a .stam file are its "
@@ -31,8 +32,11 @@ def read_statoolkit(path: Path, options: ReadOptions) -> Trials:
     traces = list(metadata.traces.values())
     site_ids = sorted(metadata.sites)
     sites = [metadata.sites[site] for site in site_ids]
-    ids, trial = np.unique([(t.category, t.trial) for t in traces], axis=0, return_inverse=True)
-    trial = trial.ravel()
+    keys = [(trace.category, trace.trial) for trace in traces]
+    position = {
+        key: i for i, key in enumerate(dict.fromkeys(trial_ids(metadata.order) + sorted(keys)))
+    }
+    ids, trial = np.array(list(position)), np.array([position[key] for key in keys])
     unit = np.searchsorted(site_ids, [trace.site for trace in traces])
     require_memory(40 * len(ids) * len(sites), "the index of the trains", "take fewer sites")
     observed = np.zeros((len(ids), len(sites)), bool)
@@ -54,17 +58,19 @@ def read_statoolkit(path: Path, options: ReadOptions) -> Trials:
     categories = ids[:, 0].tolist()
     names = _distinct({c: metadata.categories.get(c, "") for c in categories}, "category")
     unit_names = _distinct({site: metadata.sites[site].label for site in site_ids}, "site")
+    decode = from_cell if metadata.order else str
+    labels = [decode(names[c]) for c in categories] if metadata.labelled else None
     # A time_scale of 1 is also what a file gets when nobody thought about its unit.
-    unit_is_known = options.time_unit is not None or (ticks != 1).any()
+    unit_is_known = bool(metadata.order) or options.time_unit is not None or (ticks != 1).any()
     return Trials.from_spikes(
         np.concatenate([trains[index] for index in kept]) / ticks[trace_of_spike],
         trial[trace_of_spike],
         unit[trace_of_spike],
         n_trials=len(ids),
         n_units=len(sites),
-        labels=categories if options.label == "category" else [names[c] for c in categories],
+        labels=categories if options.label == "category" else labels,
         window=window,
-        unit_ids=list(unit_names.values()),
+        unit_ids=list(map(decode, unit_names.values())),
         observed=observed,
         trial_table={"category": ids[:, 0], "trial": ids[:, 1]},
         unit_table={"site": site_ids},

@@ -52,7 +52,18 @@ def find_table(lines: list[str], forced: str | None, time: str | None) -> tuple[
             "Export it again, or put a line break after each row"
         )
     layout = find_any_layout(lines)
+    if not layout.is_named and (
+        raster := _under_bin_times(lines, layout.header_line, layout.separator)
+    ):
+        layout = raster
     return forced or (SPIKES if time else _under_header(layout, lines)), layout
+
+
+def _under_bin_times(lines: list[str], first: int, separator: str) -> Layout | None:
+    """Return the layout if the first row, though it holds numbers, is a raster's header."""
+    layout = headerless_layout(lines, first, separator, numbered=True)
+    names = [layout.names[i] for i in bin_columns(layout)]
+    return layout if len(set(names)) == len(names) >= _FEWEST_BINS else None
 
 
 def _fits(layout: Layout) -> bool:
@@ -66,24 +77,29 @@ def _bare_table(grid: Grid, lines: list[str], forced: str | None) -> tuple[str, 
     if not filled and forced is None and len(grid.rows) < len(lines):
         raise ValueError("the file holds only comments")
     first = grid.line_numbers[filled[0]] - 1 if filled else 0
+    could_be_raster = len(matrix) > 1 and np.isin(matrix[1:, -_FEWEST_BINS:], (0, 1)).all()
+    if (
+        could_be_raster
+        and forced in (None, RASTER)
+        and (raster := _under_bin_times(lines, first, grid.separator))
+    ):
+        return RASTER, raster
     numbered = _is_numbered(matrix) and not grid.is_ragged()
     if forced is None:
         # Blank lines between comments and a train are not silent trials.
         start = filled[0] if filled and is_comment(lines[0]) else 0
         gaps = bool(filled) and filled[-1] + 1 - start > len(filled)
         forced = _bare_layout(grid, matrix, gaps, numbered)
-    has_header = numbered and forced in (UNIT_COLUMNS, TRIAL_COLUMNS, RASTER)
+    has_header = numbered and forced in (UNIT_COLUMNS, TRIAL_COLUMNS)
     return forced, headerless_layout(lines, first, grid.separator, numbered=has_header)
 
 
 def _is_numbered(matrix: Floats) -> bool:
-    """Tell whether the first row numbers the columns, as pandas does, or gives bin times."""
+    """Tell whether the first row numbers the columns, as pandas does."""
     if min(matrix.shape) < 2:
         return False
     head, body = matrix[0][~np.isnan(matrix[0])], matrix[1:]
-    if not (np.diff(head) > 0).all():
-        return False
-    return _is_raster(body) or bool((head % 1 == 0).all() and not _whole(body).any())
+    return bool((np.diff(head) > 0).all() and (head % 1 == 0).all() and not _whole(body).any())
 
 
 def _bare_layout(grid: Grid, matrix: Floats, gaps: bool, numbered: bool) -> str:
@@ -115,7 +131,8 @@ def _bare_layout(grid: Grid, matrix: Floats, gaps: bool, numbered: bool) -> str:
             )
         return SPIKES
     along, down = _ascend(matrix), _ascend(matrix.T)
-    if (along == down and not (along and gaps)) or _has_ids(matrix):
+    # A numbered first row is a header only over columns.
+    if (along == down and not (along and gaps)) or _has_ids(matrix) or (along and numbered):
         raise TwoReadingsError(f"there are {width} columns of numbers and no header", *LAYOUTS[:5])
     return TRIAL_LINES if along else UNIT_COLUMNS
 

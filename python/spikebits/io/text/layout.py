@@ -80,9 +80,10 @@ def _widest_header(lines: list[str], separator: str, fewest: int = 2) -> _Header
     rows = {i: _split(_uncommented(line), separator) for i, line in enumerate(lines)}
     rows = {i: row for i, row in rows.items() if any(row)}
     plain = [i for i in rows if not lines[i].startswith(("# ", "% "))]
-    widths = Counter(len(rows[i]) for i in reversed(plain)).most_common(1)
-    if not widths or (width := widths[0][0]) < fewest:
+    widths = Counter(len(rows[i]) for i in reversed(plain) if len(rows[i]) >= fewest)
+    if not widths or widths.total() < min(2, len(plain)):
         return None
+    width = widths.most_common(1)[0][0]
     numeric = {i for i in plain if any(map(is_numeric, rows[i]))}
     if separator == SPACES and not any(len(rows[i]) == width for i in numeric):
         return None
