@@ -64,6 +64,7 @@ def test_missing_values_are_counted_in_every_result():
     [
         ({"align": "cue"}, r"relative.*align='start_time\+cue'"),
         ({"align": "start_time+stop_time"}, "already"),
+        ({"events": {"go": TABLE["cue"]}, "align": "go"}, "look relative"),
         ({"align": "side"}, "does not hold times"),
         ({"label": "colour"}, "no column 'colour'.*'side'"),
         ({"where": {"side": "x"}}, "values are 'l', 'r', 'N/A'"),

@@ -62,6 +62,21 @@ def test_a_malformed_file_is_an_error(tmp_path, capsys):
     assert "bad.nwb" in capsys.readouterr().err
 
 
+@pytest.mark.parametrize(
+    ("name", "label", "n_trials"),
+    [
+        ("gratings-zeta/*.mat", "Orientation", 960),
+        ("it-objects*/mat/bp1021spk_04C*", "stimulus_ID", 420),
+        ("reach-datahigh/ex2*", "condition", 112),
+    ],
+)
+def test_suggestions_for_matlab_files(shared, name, label, n_trials):
+    (path,) = (shared / "data").glob(name)
+    options = sb.inspect(path).options
+    assert options["label"] == label
+    assert len(sb.read(path, **options)) == n_trials
+
+
 def test_public_recording(shared):
     (path,) = shared.glob("data/*/sub-anm372904*")
     found = sb.inspect(path)

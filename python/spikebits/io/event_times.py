@@ -135,6 +135,11 @@ class EventTimes:
                 f"{extent}: more than one of these columns is on the recording's clock already; "
                 f"use align={terms[-1]!r} alone"
             )
+        if span is not None and _huddled(known, span):
+            raise ValueError(
+                f"{extent}, in no order, so they look relative to each trial's start; add the "
+                f"column that holds it, as in align='start_time+{named}'"
+            )
         if span is not None and _apart(known, span):
             raise ValueError(
                 f"{extent}, but the spikes from {span[0]:g} to {span[1]:g} s. They must share a "
@@ -156,6 +161,12 @@ def check_clock_is_seconds(onsets: Floats, span: Window, busiest_unit_spikes: in
             f"{known[-1]:g}: they look like milliseconds or samples. State the time unit, as "
             "time_unit='ms' (--time-unit ms), or 's' if they really are seconds"
         )
+
+
+def _huddled(onsets: Floats, span: Window) -> bool:
+    """Tell whether events go to and fro within a sliver of the recording, near its time 0."""
+    disordered = len(onsets) >= 5 and np.mean(np.diff(onsets) <= 0) > 0.25
+    return bool(disordered and abs(onsets).max() < min(0.05 * span[1], len(onsets) / 2))
 
 
 def _apart(onsets: Floats, span: Window) -> bool:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import dataclasses
 import os
 import re
@@ -24,6 +25,7 @@ from .table_columns import some
 
 # A reader that needs to be told something names the option in its message.
 _ASKS = re.compile(r"\b(variable|layout|table|columns|time_unit|keep_noise)=|--time-unit")
+_EXAMPLE_UNIT = re.compile(r"--time-unit ([\w/.]+)\)")
 _FLAGS = ("variable", "layout", "time_unit", "table", "events", "label", "align")
 _CLASSES_SHOWN = 8
 _MOST_UNIT_CLASSES = 60
@@ -184,15 +186,14 @@ def _load(file: Path, options: ReadOptions) -> Recording:
 
 
 def _undecided(file: Path, options: ReadOptions, problem: str) -> Inspection:
-    """Show the choices and, if only the unit of time is open, all that does not depend on it."""
-    if options.time_unit is None and "time-unit" in problem:
-        try:
-            found = _described(
-                file, _load(file, dataclasses.replace(options, time_unit="s")), options
-            )
-        except ValueError:
-            return Inspection(file, problem=problem)
-        return dataclasses.replace(found, span=None, problem=problem)
+    """Show the choices and, if only the unit of time is open, go on with the likeliest."""
+    example = _EXAMPLE_UNIT.search(problem)
+    if options.time_unit is None and example:
+        options = dataclasses.replace(options, time_unit=example[1])
+        with contextlib.suppress(ValueError):
+            found = _with_suggestion(file, _load(file, options), options)
+            further = found.problem or f"the command below assumes --time-unit {example[1]}"
+            return dataclasses.replace(found, span=None, problem=f"{problem}. Also, {further}")
     return Inspection(file, problem=problem)
 
 
@@ -215,6 +216,10 @@ def _described(file: Path, recording: Recording, options: ReadOptions) -> Inspec
 
 
 def _with_suggestion(file: Path, recording: Recording, options: ReadOptions) -> Inspection:
+    if recording.events is None and recording.possible_events and is_continuous(recording):
+        tabled = dataclasses.replace(recording, events=recording.possible_events)
+        if (found := _with_suggestion(file, tabled, options)).options is not None:
+            return found
     found, table = _described(file, recording, options), trial_columns(recording, options)
     if not table:
         advice = "give a table with a row per trial, as events= (--events)"

@@ -130,7 +130,7 @@ def _stated_rate(params: Path) -> float | None:
     text = params.read_text("utf-8-sig", "replace")
     lines = re.findall(r"^sample_rate\s*=[ \t]*(.{1,200})", text, re.MULTILINE)
     try:
-        value = ast.parse(lines[-1]).body[0].value  # type: ignore[attr-defined]
+        value = ast.parse(lines[-1]).body[0].value
         if isinstance(value, ast.Call) and re.fullmatch(
             r"(np\.|numpy\.)?(float|int)\d*", ast.unparse(value.func)
         ):

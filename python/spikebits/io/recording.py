@@ -39,6 +39,8 @@ class Recording:
         Lines for `inspect` about what else the file holds, such as its sample rate.
     tables : tuple of str
         The values that ``table=`` can take.
+    possible_events : dict of columns, optional
+        For `inspect`: what would be `events` if ``label`` and ``align`` named its columns.
     """
 
     trials: Trials
@@ -49,3 +51,4 @@ class Recording:
     tick: TimeUnit = None
     contents: tuple[str, ...] = ()
     tables: tuple[str, ...] = ()
+    possible_events: Columns | None = None

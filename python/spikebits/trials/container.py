@@ -29,6 +29,7 @@ from .coverage import covered
 from .foreign import is_foreign
 from .frames import frame_arguments
 from .rasters import raster_arguments
+from .selection import find_trials, find_units, window_within
 from .time_units import (
     MAX_SECONDS,
     TimeUnit,
@@ -537,8 +538,8 @@ class Trials:
         >>> both.select(units=[9], labels=["a"])[0]
         array([0.2, 0.3])
         """
-        columns = np.arange(self.n_units) if units is None else self._find_units(units)
-        rows = self._find_trials(trials, labels)
+        columns = np.arange(self.n_units) if units is None else find_units(self._unit_ids, units)
+        rows = find_trials(len(self), self._labels, trials, labels)
         trains = (rows[:, None] * self.n_units + columns).ravel()
         starts = self._offsets[trains]
         lengths = self._offsets[trains + 1] - starts
@@ -552,7 +553,7 @@ class Trials:
         chosen._trial_columns = take_rows(self._trial_columns, rows)
         chosen._unit_columns = take_rows(self._unit_columns, columns)
         if window is not None:
-            chosen._window = self._window_within(window)
+            chosen._window = window_within(self._window, window)
             chosen._store(chosen._times, chosen.train_of_spike())
             if self._intervals and len(chosen) == 1:
                 chosen._observed = frozen(chosen._observed_during(*np.c_[[*chosen._window]]))
@@ -564,48 +565,6 @@ class Trials:
             if unit in self._intervals:
                 observed[:, position] &= covered(self._intervals[unit], starts, stops)
         return observed
-
-    def _find_units(self, units: ArrayLike) -> Integers:
-        wanted = listed(units)
-        position = {unit: index for index, unit in enumerate(self._unit_ids.tolist())}
-        for unit in wanted:
-            if unit not in position:
-                raise ValueError(f"there is no unit {unit!r}; the ids are {_some(self._unit_ids)}")
-        if not wanted or len(set(wanted)) < len(wanted):
-            raise ValueError(f"units must name at least one unit, and each once, not {wanted}")
-        return np.array([position[unit] for unit in wanted])
-
-    def _find_trials(self, trials: Any, labels: ArrayLike | None) -> Integers:
-        rows = np.arange(len(self))
-        if trials is not None:
-            try:
-                rows = rows[trials if isinstance(trials, slice) else listed(trials)]
-            except IndexError as error:
-                raise ValueError(
-                    f"trials must be positions below {len(self)}, or a mask that long: {error}"
-                ) from error
-        if labels is not None:
-            if self._labels is None:
-                raise ValueError("these trials have no labels to select by")
-            classes = np.unique(self._labels)
-            for label in listed(labels):
-                if label not in classes.tolist():
-                    raise ValueError(f"there is no label {label!r}; there are {_some(classes)}")
-            rows = rows[np.isin(self._labels[rows], listed(labels))]
-        if not rows.size:
-            raise ValueError("the selection holds no trial")
-        return rows
-
-    def _window_within(self, window: ArrayLike) -> Window:
-        start, stop = as_window(window)
-        if self._window is not None:
-            slack = rounding_error(max(map(abs, self._window)))
-            if start < self._window[0] - slack or stop > self._window[1] + slack:
-                raise ValueError(
-                    f"the window ({start:g}, {stop:g}) reaches outside ({self._window[0]:g}, "
-                    f"{self._window[1]:g}), beyond which no spikes were kept"
-                )
-        return start, stop
 
     def with_labels(self, labels: ArrayLike | None) -> Trials:
         """Return the same spikes under other labels, one per trial.
@@ -772,10 +731,6 @@ def _positions(values: ArrayLike, name: str, limit: int, n_spikes: int) -> Integ
     if array.size and (array.dtype.kind not in "iu" or array.min() < 0 or array.max() >= limit):
         raise ValueError(f"{name} must hold whole numbers from 0 to {limit - 1}")
     return np.broadcast_to(array.astype(np.int64, copy=False), (n_spikes,))
-
-
-def _some(values: NDArray[Any]) -> str:
-    return ", ".join(map(repr, values[:8].tolist())) + ", …" * (len(values) > 8)
 
 
 def _counted(count: int, noun: str, plural_ending: str) -> str:

@@ -76,7 +76,9 @@ def read_matlab(file: Path, options: ReadOptions) -> Recording:
     lines = [f"spikes: {path} ({describe(value)})"]
     lines += [f"{name}: {describe(leaf)}" for name, leaf in others.items() if _is_long(leaf)][:30]
     durations = ends if ends is not None and np.ptp(ends) else None
-    return Recording(trials, events, durations=durations, contents=tuple(lines))
+    return Recording(
+        trials, events, durations=durations, contents=tuple(lines), possible_events=columns.widest()
+    )
 
 
 def _refuse_trials_as_units(spikes: Spikes, asked: Columns, chooser: Chooser) -> None:

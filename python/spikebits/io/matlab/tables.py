@@ -54,6 +54,11 @@ class FileColumns:
         uses = Counter(last.values())
         return {last[p] if uses[last[p]] == 1 else p: self.by_path[p] for p in paths}
 
+    def widest(self) -> Columns:
+        """Return the table that has the most columns, of those long enough to hold trials."""
+        lengths = Counter(len(column) for column in self.by_path.values() if len(column) >= 4)
+        return self.of_length(lengths.most_common(1)[0][0]) if lengths else {}
+
     def named(self, name: str) -> NDArray[Any]:
         """Return the column at a path, or at the only path that ends with `name`."""
         if name in self.by_path:
