@@ -1,8 +1,10 @@
 import numpy as np
+import pytest
 
 import spikebits as sb
 from spikebits.batch import outputs
 from spikebits.batch.figure import draw_figure
+from studies import write_session
 
 
 def test_many_units_get_an_overview_and_panels_for_the_best(tmp_path, monkeypatch):
@@ -18,3 +20,12 @@ def test_many_units_get_an_overview_and_panels_for_the_best(tmp_path, monkeypatc
     assert [ax.get_title() for ax in panels[::3]] == ["Unit 11", "Unit 17", "Unit 15", "Unit 3"]
     drawn = np.concatenate([line.get_ydata() for line in overview.lines[1:]])
     assert sorted(drawn) == sorted(table["bits"])
+
+
+def test_a_file_removed_during_the_run_costs_only_the_figure(tmp_path):
+    files = [write_session(tmp_path / name, n_units=1) for name in ("a.csv", "b.csv")]
+    with pytest.warns(UserWarning, match="figure could not be drawn.*no such file"):
+        sb.analyze(
+            files, "count", out=tmp_path / "o", progress=lambda _: files[0].unlink(missing_ok=True)
+        )
+    assert sb.load_results(tmp_path / "o").table["status"].tolist() == ["ok", "ok"]

@@ -5,7 +5,7 @@ from __future__ import annotations
 import io
 import math
 import warnings
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -18,6 +18,7 @@ from ..results import SIGNIFICANCE_LEVEL, Information, MetricInformation
 from ..trials import Trials
 from .groups import Group, group_name
 from .study import Entry, Study
+from .tasks import reason_of
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -37,14 +38,31 @@ _GROUP_RASTER, _SURFACE = (1.6, 2.6), (6.0, 3.5)
 
 def figure_png(study: Study) -> bytes:
     """Return the figure as a PNG, drawn without a display."""
+    try:
+        return _png(lambda: draw_figure(study))
+    except Exception as error:
+        # A file may have been moved since it was analysed. That must not hold back the tables.
+        message = f"the figure could not be drawn: {reason_of(error)}"
+    warnings.warn(message, stacklevel=2)
+    return _png(lambda: _notice("The figure could not be drawn"))
+
+
+def _notice(text: str) -> Figure:
+    from matplotlib.figure import Figure
+
+    figure = Figure(figsize=(_WIDTH, _ROW_HEIGHT))
+    figure.text(0.5, 0.5, text, ha="center")
+    return figure
+
+
+def _png(draw: Callable[[], Figure]) -> bytes:
     import matplotlib.style
 
     image = io.BytesIO()
     with warnings.catch_warnings(), matplotlib.style.context("default"):
         # A label in a script that the font lacks is drawn as boxes; the tables have it right.
         warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
-        figure = draw_figure(study)
-        figure.savefig(image, format="png", pil_kwargs={"compress_level": 3})
+        draw().savefig(image, format="png", pil_kwargs={"compress_level": 3})
     return image.getvalue()
 
 
@@ -53,20 +71,20 @@ def draw_figure(study: Study) -> Figure:
     from matplotlib.figure import Figure
 
     results = [entry for entry in study.entries if entry.has_estimate]
+    if not results:
+        return _notice("No unit could be analysed")
     # Gains and information are not on one scale, so each method is ranked on its own.
     by_method: dict[str, list[Entry]] = {}
     for entry in results:
         by_method.setdefault(entry.row["method"], []).append(entry)
-    overviews, shown, share = [], results, max(1, MOST_PANELS // max(len(by_method), 1))
+    overviews, shown, share = [], results, max(1, MOST_PANELS // len(by_method))
     if len(results) > MOST_PANELS:
         ranked = [sorted(own, key=_highest_first) for own in by_method.values()]
         overviews = [own for own in ranked if len(own) > share]
         shown = [result for own in ranked for result in own[:share]]
 
-    top = _ROW_HEIGHT * max(len(shown), 1)
+    top = _ROW_HEIGHT * len(shown)
     figure = Figure(figsize=(_WIDTH, top + _OVERVIEW_HEIGHT * len(overviews)), dpi=110)
-    if not results:
-        figure.text(0.5, 0.5, "No unit could be analysed", ha="center")
     for row, own in enumerate(overviews, 1):
         bottom = top + (len(overviews) - row) * _OVERVIEW_HEIGHT
         _draw_overview(_panel(figure, _OVERVIEW, bottom, _OVERVIEW_HEIGHT), own, share)
