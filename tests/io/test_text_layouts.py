@@ -125,12 +125,27 @@ def test_a_bare_raster(read):
         ("0 0 1 0 0\n1 0 0 0 0\n", "raster.*time_unit"),
         ("nrn,ts\n1,0.5\n1,0.7\n", "columns=.*'ts'"),
         ("a,a\n0.5,0.7\n", "'a' appears twice"),
+        ("Rat 4\n0.1 0.2 0.3\n\n0.5\n", "line 2"),
+        ("a,b\n#DIV/0!,0.2\n0.3,0.4\n", "not just spike times"),
+        ("onset,offset\n1.5,2.5\n3.5,4.5\n", "no header names"),
+        ("time,a\n" + "".join(f"{i / 1000},{i % 2}\n" for i in range(30)), "bins or samples"),
         ("# nothing\n", "only comments"),
     ],
 )
 def test_doubts_are_named(read, text, message):
     with pytest.raises(ValueError, match=message):
         read(text)
+
+
+def test_titles_and_units_in_a_header(read):
+    assert trains(read("Rat 4\n0.5 1\n\n", layout="line-per-trial")) == [[0.5, 1], []]
+    assert trains(read("a (ms),b (ms)\n10,20\n30,\n")) == [[0.01, 0.03], [0.02]]
+
+
+def test_another_encoding_far_down_is_refused(tmp_path):
+    (tmp_path / "a.csv").write_bytes(b"unit,time\n" + b"u,0.5\n" * 40_000 + b"u\xe9,1\n")
+    with pytest.raises(ValueError, match="line 40002 is not UTF-8"):
+        sb.read(tmp_path / "a.csv")
 
 
 def test_columns_are_mapped(read):
@@ -164,6 +179,8 @@ def test_a_separate_table_of_trials(read, tmp_path, text):
 
 
 def test_faults_in_a_join(read):
+    with pytest.raises(ValueError, match="recording's clock"):
+        read("trial,time\n1,10.25\n2,20.5\n3,30.1\n", window=(0, 1))
     with pytest.raises(ValueError, match="trial 9 has spikes but no row"):
         read("trial,time\n9,0.5\n", events=EVENTS)
     with pytest.raises(ValueError, match="leave align out"):

@@ -37,7 +37,7 @@ def stam_lines(trials: Trials, datafile: str) -> Iterator[str]:
     for site, name in enumerate(trials.unit_ids.tolist(), 1):
         yield (
             f"site={site}; label={to_cell(name, _RESERVED)}; recording_tag=episodic; "
-            "time_scale=1; time_resolution=0.000001; si_unit=none; si_prefix=1;\n"
+            "time_scale=1; time_resolution=0.000001;\n"
         )
     for number, label in enumerate(classes.tolist(), 1):
         yield f"category={number}; label={to_cell(label, _RESERVED)};\n"

@@ -303,13 +303,13 @@ class _Encoder:
     def _learn(self, cell: str | bytes) -> int:
         if isinstance(cell, bytes) and len(cell) == np.dtype(self._dtype).itemsize:
             raise _CellTooLongError
-        text = tidy(re.sub(r"\r\n?", "\n", _decoded(cell)))
+        text = tidy(re.sub(r"\r\n?", "\n", cell.decode() if isinstance(cell, bytes) else cell))
         self._code_of_cell[cell] = self.texts.setdefault(text, len(self.texts)) if text else BLANK
         return self._code_of_cell[cell]
 
 
-def _decoded(cell: object) -> str:
-    return cell.decode(errors="ignore") if isinstance(cell, bytes) else str(cell)
+def _opens_comment(cell: object) -> bool:
+    return (cell if isinstance(cell, bytes) else str(cell).encode()).lstrip().startswith(b"# ")
 
 
 def _times(
@@ -328,7 +328,7 @@ def _times(
                 times[row] = float(plain)
             elif text == "NA":
                 is_na[row] = True
-            elif text and not _decoded(chunk.iloc[row, 0]).lstrip().startswith("# "):
+            elif text and not _opens_comment(chunk.iloc[row, 0]):
                 message = _why_not_a_time(text, source.layout.names[column], decimal)
                 raise source.error(chunk.index[row], message)
     if np.isinf(times).any():

@@ -10,7 +10,7 @@ from ...arguments import Booleans, Floats
 from .grid import Grid, holds_words, parse_grid
 from .headers import role_of
 from .layout import Layout, find_any_layout, find_layout, headerless_layout
-from .plain import is_comment, listed, quoted
+from .plain import is_comment, is_numeric, listed, quoted
 from .raster import bin_columns
 
 SPIKES = "row-per-spike"
@@ -21,6 +21,7 @@ UNIT_COLUMNS = "column-per-unit"
 RASTER = "raster"
 LAYOUTS = (SPIKES, TRIAL_LINES, UNIT_LINES, TRIAL_COLUMNS, UNIT_COLUMNS, RASTER)
 
+_EVENT = re.compile("onset|offset|start|stop", re.IGNORECASE)
 _FEWEST_BINS = 5
 _FEWEST_SAMPLES = 20
 
@@ -42,6 +43,12 @@ def find_table(lines: list[str], forced: str | None, time: str | None) -> tuple[
     spikes = find_layout(lines, time) if forced in (None, SPIKES) else None
     # Over bare numbers, a comment that mentions times is a header only if the rows fit it.
     if spikes and (not bare or _fits(spikes)):
+        if forced is None and time is None and _is_sampled(spikes):
+            raise ValueError(
+                "the times are evenly spaced beside other columns, so the rows look like bins or "
+                f"samples. Save a raster with a row per trial or, if they are spikes, confirm it "
+                f"with layout={SPIKES!r} (--layout)"
+            )
         return SPIKES, spikes
     if bare:
         grid = parse_grid(lines)
@@ -57,6 +64,15 @@ def find_table(lines: list[str], forced: str | None, time: str | None) -> tuple[
     ):
         layout = raster
     return forced or (SPIKES if time else _under_header(layout, lines)), layout
+
+
+def _is_sampled(layout: Layout) -> bool:
+    roles = [role_of(name) for name in layout.names if name]
+    if set(roles) != {"time", None}:
+        return False
+    cells = layout.sampled(list(map(role_of, layout.names)).index("time"))
+    steps = np.diff([float(cell.replace(",", ".")) for cell in cells if is_numeric(cell)])
+    return len(steps) >= _FEWEST_SAMPLES and steps[0] > 0 and np.allclose(steps, steps[0], 1e-3, 0)
 
 
 def _under_bin_times(lines: list[str], first: int, separator: str) -> Layout | None:
@@ -145,7 +161,11 @@ def _under_header(layout: Layout, lines: list[str]) -> str:
     if layout.header_line and body and not any(map(holds_words, body)):
         matrix = parse_grid(lines, layout.header_line, layout.separator).matrix()
         matrix = matrix[:, [i for i, name in enumerate(layout.names[: matrix.shape[1]]) if name]]
-        if _ascend(matrix.T) and not _has_ids(matrix) and not any(map(role_of, names)):
+        if (
+            _ascend(matrix.T)
+            and not _has_ids(matrix)
+            and not any(role_of(name) or _EVENT.search(name) for name in names)
+        ):
             trials = all(role_of(name.rstrip("0123456789")) == "trial" for name in names)
             return TRIAL_COLUMNS if trials else UNIT_COLUMNS
     first = next(filter(str.strip, lines[max(layout.header_line - 1, 0) :]), "")

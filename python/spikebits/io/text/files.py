@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import replace
+from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
@@ -15,14 +17,16 @@ from ..recording import Recording
 from . import detection
 from .delimited import Source
 from .detection import LAYOUTS, TwoReadingsError, find_table
-from .grid import parse_grid
-from .headers import ROLES
+from .grid import holds_words, parse_grid
+from .headers import ROLES, resolve_time_unit
 from .identifiers import Column, interpret
 from .layout import Layout
 from .own_csv import is_own, read_own
-from .plain import is_numeric, listed, load_head, load_lines
+from .plain import is_comment, is_numeric, listed, load_head, load_lines
 from .raster import read_raster
 from .spike_rows import early_window, read_spike_rows
+
+_UNIT_IN_NAME = re.compile(r"[(\[_ ]([muµn]?s)[)\]]?$")
 
 
 def read_text(path: Path, options: ReadOptions) -> Recording:
@@ -36,9 +40,13 @@ def read_text(path: Path, options: ReadOptions) -> Recording:
     if kind == detection.RASTER:
         return read_raster(source, options)
     if kind in (detection.TRIAL_LINES, detection.UNIT_LINES):
-        trains = parse_grid(load_lines(path), layout.header_line * layout.is_named).along_rows()
+        lines = load_lines(path)
+        trains = parse_grid(lines, len(list(takewhile(_is_title, lines)))).along_rows()
         return from_trains(trains, options, per_unit=kind == detection.UNIT_LINES)
     trains, names = _columns(source)
+    stated = {match and match[1] for match in map(_UNIT_IN_NAME.search, names or [])}
+    if len(stated) == 1 and (unit := stated.pop()):
+        options = replace(options, time_unit=resolve_time_unit(f"time ({unit})", options.time_unit))
     if kind == detection.TRIAL_COLUMNS:
         return from_trains(trains, options, per_unit=False, trial_table=names and {"column": names})
     ids = interpret_names(names) if names else None
@@ -80,6 +88,10 @@ def _with_default_columns(layout: Layout, options: ReadOptions) -> ReadOptions:
     if free and "unit" not in columns and "trial" not in columns:
         raise TwoReadingsError(f"{listed(free)} could be units or trials", detection.SPIKES)
     return replace(options, columns=columns)
+
+
+def _is_title(line: str) -> bool:
+    return is_comment(line) or (holds_words(line) and not re.search(r"\d[.,\s]+\d", line))
 
 
 def _is_fraction(cell: str) -> bool:

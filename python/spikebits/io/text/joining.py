@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ...arguments import Floats
+from ...arguments import Floats, Window
 from ...trials import Trials
 from ...trials.conversion import Columns
 from ...trials.time_units import TimeUnit, ticks_per_second
@@ -69,10 +69,7 @@ def on_recording_clock(
     """Tell whether the trials' spikes follow one another, at the pace of their events."""
     if options.align is None and EventTimes(events).start is None:
         return False
-    first, last = np.full(len(trials.values), np.nan), np.full(len(trials.values), np.nan)
-    np.fmin.at(first, trials.codes, times)
-    np.fmax.at(last, trials.codes, times)
-    first, last = first / ticks_per_second(unit), last / ticks_per_second(unit)
+    first, last = _spans(times, trials, unit)
     clock = EventTimes.on_clock(events, options.align, unit, np.nan_to_num(last).max())
     onsets = clock.total(clock.terms(clock.start or options.align))
     order = np.argsort(onsets)[: np.isfinite(onsets).sum()]
@@ -95,3 +92,19 @@ def on_recording_clock(
             "past the last spike; leave align out"
         )
     return False
+
+
+def refuse_advancing(times: Floats, trials: Column, unit: TimeUnit, window: Window) -> None:
+    """Do not let a window empty the trials because their times are on the recording's clock."""
+    first, last = (ends[np.isfinite(ends)] for ends in _spans(times, trials, unit))
+    disjoint = len(first) > 2 and (first[1:] > last[:-1]).all()
+    if disjoint and np.median(np.diff(first)) > (window[1] - window[0]) / 2:
+        raise ValueError(ADVANCING)
+
+
+def _spans(times: Floats, trials: Column, unit: TimeUnit) -> tuple[Floats, Floats]:
+    """Return the seconds of each trial's first and last spike, or NaN."""
+    first, last = np.full((2, len(trials.values)), np.nan)
+    np.fmin.at(first, trials.codes, times)
+    np.fmax.at(last, trials.codes, times)
+    return first / ticks_per_second(unit), last / ticks_per_second(unit)

@@ -84,7 +84,7 @@ def _widest_header(lines: list[str], separator: str, fewest: int = 2) -> _Header
     if not widths or widths.total() < min(2, len(plain)):
         return None
     width = widths.most_common(1)[0][0]
-    numeric = {i for i in plain if any(map(is_numeric, rows[i]))}
+    numeric = {i for i in plain if any(c and all(map(is_numeric, c.split())) for c in rows[i])}
     if separator == SPACES and not any(len(rows[i]) == width for i in numeric):
         return None
     filled = {i: sum(map(bool, row)) for i, row in rows.items()}

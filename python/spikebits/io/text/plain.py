@@ -19,6 +19,7 @@ _MEMORY_PER_BYTE = 6
 
 # Narrower than float(), which also takes "nan", "inf" and "1_000".
 _NUMBER = re.compile(r"[-+]?(\d+(\.\d*)?|\.\d+)([eE][-+]?\d+)?", re.ASCII)
+_SHEET_ERROR = re.compile(r"#(N/A|NAME\?|[A-Z/0]+!)")
 
 
 def load_text(path: Path, max_bytes: int = MAX_BYTES, characters: int = -1) -> str:
@@ -62,7 +63,7 @@ def load_head(path: Path) -> list[str]:
 
 def is_comment(line: str) -> bool:
     """Tell whether a line among numbers is a comment, as NumPy or MATLAB marks one."""
-    return line.lstrip().startswith(("#", "%")) and not line.startswith("#N/A")
+    return line.lstrip().startswith(("#", "%")) and not _SHEET_ERROR.match(line)
 
 
 def tidy(name: str) -> str:

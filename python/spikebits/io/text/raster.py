@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 
 import numpy as np
 
@@ -25,14 +25,15 @@ _BIN_NAME = re.compile(rf"(?P<stem>\D*?)(?P<start>{_NUMBER})(?:[_:-]{_NUMBER})?(
 
 
 def bin_columns(layout: Layout, *, counts: bool = False) -> list[int]:
-    """Return the largest set of columns that are named alike, if they hold 0 and 1."""
+    """Return the largest set of columns that are named alike, if they hold mostly 0 and 1."""
     families = defaultdict(list)
     for position, name in enumerate(layout.names):
         if match := _BIN_NAME.fullmatch(name):
             families[match["stem"], match["unit"]].append(position)
     bins: list[int] = max(families.values(), key=len, default=[])
-    cells = {cell for position in bins for cell in layout.sampled(position)}
-    return bins if counts or (cells - {""} and cells <= {"", "0", "1", "0.0", "1.0"}) else []
+    cells = Counter(cell for position in bins for cell in layout.sampled(position) if cell)
+    binary = sum(cells[cell] for cell in ("0", "1", "0.0", "1.0"))
+    return bins if counts or binary > 0.9 * cells.total() else []
 
 
 def read_raster(source: Source, options: ReadOptions) -> Recording:

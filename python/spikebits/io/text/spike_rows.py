@@ -17,7 +17,7 @@ from .delimited import NO_ROWS, Source, Table, parse_table
 from .grouping import first_disagreement, split_restarted, value_per_group
 from .headers import Roles, find_roles, resolve_time_unit, role_of
 from .identifiers import BLANK, Column, interpret, with_blanks
-from .joining import ADVANCING, events_of, joined, on_recording_clock
+from .joining import ADVANCING, events_of, joined, on_recording_clock, refuse_advancing
 from .plain import MAX_NAME_LENGTH, is_number, quoted
 
 MAX_COLUMNS = 1000
@@ -68,13 +68,7 @@ def read_spike_rows(source: Source, options: ReadOptions) -> Recording:
         )
     complete = None
     if labels is not None and roles.label is not None:
-        values = with_blanks(labels)
-        complete = values if labels.codes.min() != BLANK else None
-        trial_table[options.label or names[roles.label]] = values
-        if complete is None:
-            trial_table["label"] = values
-        elif names[roles.label] == "label":
-            trial_table.pop("label", None)
+        complete = _offer_labels(labels, options.label or names[roles.label], trial_table)
     silent = np.isnan(table.times)
     spikes = ~silent if silent.any() else slice(None)
     found = Trials.from_spikes(
@@ -90,6 +84,9 @@ def read_spike_rows(source: Source, options: ReadOptions) -> Recording:
         unit_table=unit_table,
         time_unit=tick or ("s" if options.align and not continuous else None),
     )
+    nearly_empty = 2 * np.count_nonzero(found.counts().any(1)) <= len(found)
+    if options.window and options.align is None and not continuous and nearly_empty:
+        refuse_advancing(table.times, trials, tick, options.window)
     return Recording(found, tick=tick)
 
 
@@ -97,6 +94,17 @@ def early_window(options: ReadOptions, *, continuous: bool) -> Window | None:
     """Return the window if it applies to the times as they are; it helps to spot their unit."""
     shifted = options.align is not None or (continuous and options.events is not None)
     return None if shifted else options.window
+
+
+def _offer_labels(labels: Column, name: str, trial_table: Columns) -> NDArray[Any] | None:
+    """Put labels in the table, for filters. Return them unless `finish` must drop blank ones."""
+    values = with_blanks(labels)
+    if name != "label":
+        trial_table[name] = values
+    if labels.codes.min() != BLANK:
+        return values
+    trial_table["label"] = values
+    return None
 
 
 def _single_group(table: Table) -> Column:
