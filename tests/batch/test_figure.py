@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
+from studies import write_session
 
 import spikebits as sb
 from spikebits.batch import outputs
 from spikebits.batch.figure import draw_figure
-from studies import write_session
 
 
 def test_many_units_get_an_overview_and_panels_for_the_best(tmp_path, monkeypatch):
