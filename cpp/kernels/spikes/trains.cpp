@@ -28,11 +28,15 @@ PooledTrains::PooledTrains(const Trains& trains) {
 
 namespace {
 
+// Asks for the memory some bytes past `item`, which need not exist.
+void prefetch(const void* item, std::uintptr_t bytes) {
+  __builtin_prefetch(reinterpret_cast<const void*>(reinterpret_cast<std::uintptr_t>(item) + bytes));
+}
+
 // Writes each time at the next free place of its slot. Returns whether the times came in order.
-template <class Time, class Slot, class Seconds>
-bool scatter(std::span<const Time> times, Slot slot_of, Seconds seconds,
+template <class Time, class Key, class Slot, class Seconds>
+bool scatter(std::span<const Time> times, std::span<const Key> keys, Slot slot_of, Seconds seconds,
              std::span<std::int64_t> next, std::span<double> sorted) {
-  constexpr std::size_t kAhead = 16;
   bool ascending = true;
   Time previous = std::numeric_limits<Time>::lowest();
   for (std::size_t spike = 0; spike < times.size(); ++spike) {
@@ -40,9 +44,11 @@ bool scatter(std::span<const Time> times, Slot slot_of, Seconds seconds,
     if (time != time) throw std::invalid_argument("a spike time is NaN");
     ascending &= previous <= time;
     previous = time;
-    const auto place = static_cast<std::size_t>(next[slot_of(spike)]++);
-    // The processor follows only a few of the hundreds of places being written.
-    __builtin_prefetch(&sorted[std::min(place + kAhead, sorted.size() - 1)], 1);
+    const auto place = static_cast<std::size_t>(next[slot_of(keys[spike])]++);
+    // With hundreds of places being written, the processor loses track of what comes next.
+    prefetch(&sorted[place], 128);
+    prefetch(&times[spike], 2048);
+    prefetch(&keys[spike], 1024);
     sorted[place] = seconds(time);
   }
   return ascending;
@@ -95,8 +101,7 @@ void group_spikes(std::span<const double> times, std::span<const std::int64_t> t
   std::partial_sum(offsets.begin(), offsets.end(), offsets.begin());
 
   std::vector<std::int64_t> next(offsets.begin(), offsets.end() - 1);
-  const auto train_of = [&](std::size_t spike) { return train_of_spike[spike]; };
-  if (!scatter(times, train_of, std::identity{}, next, sorted)) {
+  if (!scatter(times, train_of_spike, std::identity{}, std::identity{}, next, sorted)) {
     sort_trains(sorted, offsets, execution);
   }
 }
@@ -141,10 +146,12 @@ Clusters group_clusters(std::span<const Sample> samples, std::span<const std::in
   std::atomic<bool> ascending = true;
   parallel_for(execution, parts, [&](std::size_t part, Worker&) {
     const auto own = part_of(samples, part);
-    const auto slot = [ids = part_of(cluster, part)](std::size_t at) { return slot_of(ids[at]); };
+    const auto slot = [](std::int32_t id) { return slot_of(id); };
     const auto seconds = [rate](Sample sample) { return static_cast<double>(sample) / rate; };
     const bool follows = part == 0 || part_of(samples, part - 1).back() <= own.front();
-    if (!scatter(own, slot, seconds, next[part], sorted) || !follows) ascending = false;
+    if (!scatter(own, part_of(cluster, part), slot, seconds, next[part], sorted) || !follows) {
+      ascending = false;
+    }
   });
   if (!ascending) sort_trains(sorted, found.offsets, execution);
   return found;
