@@ -84,6 +84,11 @@ def test_refusals(tmp_path, files, options, message):
         sb.read(write(tmp_path, **files), **options)
 
 
+def test_naming_a_file_of_the_folder(tmp_path):
+    with pytest.raises(ValueError, match="name the folder"):
+        sb.read(write(tmp_path) / "params.py")
+
+
 def test_a_truncated_array(tmp_path):
     file = write(tmp_path) / "spike_times.npy"
     file.write_bytes(file.read_bytes()[:-4])

@@ -167,6 +167,10 @@ def reader_for(file: Path) -> Reader:
         raise ValueError(
             f"this is a folder, with no spike_times.npy; name a file in it ({suffixes})"
         )
+    if file.suffix in (".npy", ".py") and is_phy_folder(file.parent):
+        raise ValueError(
+            f"this is part of a Kilosort or phy folder; name the folder, {file.parent}"
+        )
     if file.suffix.lower() not in READERS:
         found = f"the suffix {file.suffix!r}" if file.suffix else "no suffix"
         raise ValueError(f"cannot read a file with {found}; the formats are {suffixes}")
