@@ -256,7 +256,7 @@ def test_demo_finds_the_codes_and_shows_the_truth(capsys):
     assert (table["p_value"] <= 0.05).tolist() == [False, True, True, True]
     np.testing.assert_allclose(table["bits"], [0, 0.632, 1.072, 0.950], atol=0.5)
     assert table.loc["latency", "q_low"] > 0
-    assert table.loc["phase", "precision"] < 0.2
+    assert (table.loc[["latency", "phase"], "precision"] < 0.2).all()
 
 
 def test_the_taste_recording_peaks_where_published(analyze, shared):

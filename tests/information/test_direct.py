@@ -222,3 +222,10 @@ def test_a_seed_gives_the_same_result_on_any_thread_count():
 def test_bad_arguments(options, message):
     with pytest.raises(ValueError, match=message):
         sb.direct_information(sb.simulate.rate().sample(4, rng=0), **options)
+
+
+def test_a_few_repeated_counts_do_not_pass_for_a_perfect_code():
+    rng, labels = np.random.default_rng(0), np.arange(24) % 2
+    for _ in range(30):
+        counts = rng.poisson(np.where(labels, 60, 10))
+        assert sb.count_information(with_counts(counts, labels), rng=rng).p_value < 0.005

@@ -74,7 +74,10 @@ class Vocabulary:
         """
         n_trials = len(self.of_trial)
         most = max(
-            10, n_classes + 4, math.isqrt(n_trials), (self.varying_letters > 1) * n_trials // 4
+            min(10, n_trials // 3),
+            n_classes + 4,
+            math.isqrt(n_trials),
+            (self.varying_letters > 1) * n_trials // 4,
         )
         if len(self.words) <= most or len(self.words) * self.words.size > _MOST_COMPARISONS:
             return self.of_trial

@@ -19,6 +19,8 @@ from .vocabulary import Vocabulary, headroom
 _LETTER_SHUFFLES = 20
 # Whole words overrule merged ones when they lead by this many standard errors.
 _CLEAR_LEAD = 3
+# They must also be this far from chance, as a few repeated words can all fall in one class by luck.
+_BEYOND_CHANCE = 6
 _SLOTS_PER_CALL = 2**22
 # Merging lets words be somewhat rarer than MIN_HEADROOM, before it loses too much.
 _MIN_WORD_HEADROOM = 0.12
@@ -138,6 +140,7 @@ def default_estimates(
         )
         lead = whole - bits
         clear = lead > _CLEAR_LEAD * lead[: len(shuffled)].std() * (1 - whole / classes.entropy)
+        clear &= whole > _BEYOND_CHANCE * whole[: len(shuffled)].std()
         clear[len(shuffled) :] = clear[0]
         bits = np.where(clear, whole, bits)
     job.report(1)

@@ -47,12 +47,17 @@ def at_peak(curve: Floats) -> Booleans:
 
 
 def best_point(curve: Floats, axes: Mapping[str, Floats]) -> int:
-    """Return the index of the peak. Along each axis a tie goes to 0, else to its middle."""
+    """Return the index of the peak.
+
+    A tie goes to cost 0, or else to the highest cost that loses nothing: where counts are equal,
+    all low costs rank trials alike. A plateau with no end in sight is marked at its middle.
+    """
     tied = at_peak(curve)
     for axis, costs in axes.items():
         values = np.unique(costs[tied])
         values = values[: 1 + np.count_nonzero(values < COST_LIMITS[axis])]
-        tied &= costs == (0 if values[0] == 0 else values[len(values) // 2])
+        chosen = values[-1] if values[-1] < costs.max() else values[len(values) // 2]
+        tied &= costs == (0 if values[0] == 0 else chosen)
     return int(tied.argmax())
 
 
