@@ -229,3 +229,8 @@ def test_a_few_repeated_counts_do_not_pass_for_a_perfect_code():
     for _ in range(30):
         counts = rng.poisson(np.where(labels, 60, 10))
         assert sb.count_information(with_counts(counts, labels), rng=rng).p_value < 0.005
+
+
+def test_labels_that_differ_only_in_case_are_pointed_out():
+    result = sb.count_information(with_counts([1] * 12, ["salt", "Salt", "water"] * 4), **QUICK)
+    assert "'Salt' and 'salt' differ only in case" in str(result)

@@ -31,7 +31,20 @@ def labelled_trials(
         data, labels = Trials(data, labels), None
     trials = as_trials(data)
     trials, notes = observed_only(trials if labels is None else trials.with_labels(labels))
-    return trials, Classes.from_labels(trials.labels), notes
+    classes = Classes.from_labels(trials.labels)
+    return trials, classes, notes + _spelling_notes(classes)
+
+
+def _spelling_notes(classes: Classes) -> tuple[str, ...]:
+    """Point out labels that may be one class typed two ways; "a" and "A" can be two stimuli."""
+    seen: dict[str, Any] = {}
+    for name in classes.names:
+        first = seen.setdefault(str(name).strip().casefold(), name)
+        if first != name:
+            return (
+                f"labels {first!r} and {name!r} differ only in case or spaces, but are two classes",
+            )
+    return ()
 
 
 def data_fields(classes: Classes, trials: Trials | None) -> dict[str, Any]:

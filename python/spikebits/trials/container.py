@@ -15,6 +15,7 @@ from .. import _core
 from ..arguments import Booleans, Floats, Integers, Window, frozen, whole_number
 from ..runtime import Job, require_memory, start_job
 from .adoption import foreign_arguments, pynapple_arguments
+from .alignment import as_onsets, cut_spikes, windows_inside
 from .binning import bin_counts
 from .conversion import (
     Columns,
@@ -35,7 +36,6 @@ from .time_units import (
     TimeUnit,
     as_window,
     check_times_are_seconds,
-    rounding_error,
     ticks_per_second,
     to_seconds,
 )
@@ -680,35 +680,18 @@ class Trials:
         """
         if len(self) != 1:
             raise ValueError(f"align cuts one continuous trial, but there are {len(self)} trials")
-        onsets = to_seconds(events, "events")
-        if onsets.ndim != 1 or not onsets.size:
-            raise ValueError("events must be a flat, non-empty sequence of times")
-        if not np.isfinite(onsets).all():
-            raise ValueError(f"event {np.isfinite(onsets).argmin()} has no time; leave it out")
-        start, stop = as_window(window)
-        slack = rounding_error(abs(onsets) + max(abs(start), abs(stop)))
-        edges = np.stack([onsets + start, onsets + stop])
-
-        spans = zip(self._offsets[:-1], self._offsets[1:], strict=True)
-        first, last = np.stack(
-            [low + np.searchsorted(self._times[low:high], edges - slack) for low, high in spans], -1
-        )
-        lengths = last - first
-        require_memory(40 * lengths.sum(), "the aligned spikes", "use a shorter window")
-        times = self._times[concatenated_ranges(first.ravel(), lengths.ravel())]
-        times -= np.repeat(onsets, lengths.sum(1))
-
-        observed = self._observed_during(edges[0], edges[1])
+        onsets, (start, stop) = as_onsets(events), as_window(window)
+        times, lengths = cut_spikes(self._times, self._offsets, onsets, (start, stop))
+        observed = self._observed_during(onsets + start, onsets + stop)
         if self._window is not None:
-            inside = (edges[0] + slack >= self._window[0]) & (edges[1] - slack <= self._window[1])
-            observed &= inside[:, None]
+            observed &= windows_inside(onsets, (start, stop), self._window)[:, None]
         cut = Trials.__new__(Trials)
         cut._describe(
             lengths.shape, labels, window, self._unit_ids, observed, trial_table, self._unit_columns
         )
         cut._notes = self._notes
         train = np.repeat(np.arange(lengths.size), lengths.ravel())
-        cut._store(times.clip(start, math.nextafter(stop, start)), train)
+        cut._store(times, train)
         return cut
 
 
