@@ -329,3 +329,8 @@ def test_bad_sequences_are_refused(sequence, options, message):
 def test_bad_repeats_are_refused(repeats, message):
     with pytest.raises(ValueError, match=message):
         sb.context_tree_information_rate(repeats, 0.01)
+
+
+def test_a_column_is_not_read_as_sequences_of_one_symbol():
+    with pytest.raises(ValueError, match="is a column"):
+        sb.entropy_rate(np.tile([0, 1], 500)[:, None])

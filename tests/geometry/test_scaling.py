@@ -137,3 +137,8 @@ def test_too_little_memory_is_refused_before_copying(monkeypatch):
     monkeypatch.setattr(psutil, "virtual_memory", lambda: little)
     with pytest.raises(sb.TooLargeError, match="20,000 points"):
         sb.mds(np.broadcast_to(0, (20_000, 20_000)))
+
+
+def test_trials_in_place_of_distances_are_told_what_to_do():
+    with pytest.raises(TypeError, match="victor_purpura"):
+        sb.mds(sb.Trials([[0.1], [0.2, 0.3]]))

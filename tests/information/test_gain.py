@@ -105,3 +105,10 @@ def test_bad_arguments():
         sb.timing_gain(trials, metric="precomputed")
     with pytest.raises(ValueError, match="16 labels for 3 trials"):
         sb.timing_gain(trials, [0, 1], distances=np.zeros((2, 3, 3)))
+
+
+def test_an_undersampled_gain_prints_no_nan():
+    trials = sb.Trials([[0.1], [0.11], [0.5, 0.6, 0.7], [0.51, 0.6, 0.7]], list("aabb"), (0, 1))
+    result = sb.timing_gain(trials, rng=0)
+    assert result.status == "undersampled"
+    assert "nan" not in str(result)

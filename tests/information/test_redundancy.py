@@ -116,3 +116,7 @@ def test_refuses():
         sb.redundancy(sb.simulate.labelled_line().sample(4, rng=0), "identity")
     with pytest.raises(ValueError, match="at least two"):
         sb.Redundancy.from_bits(1, [1])
+
+
+def test_bits_is_the_synergy():
+    assert sb.Redundancy.from_bits(0.75, [0.5, 0.5]).bits == -0.25

@@ -297,3 +297,13 @@ def test_progress_rises_and_can_stop_the_work():
 
     with pytest.raises(KeyboardInterrupt):
         sb.transfer_entropy(*spikes, permutations=100_000, progress=interrupt)
+
+
+def test_one_binned_unit_is_taken_as_it_is():
+    raster = np.random.default_rng(0).random((4, 2, 200)) < 0.3
+    trials = sb.Trials.from_raster(raster, 0.01)
+    source, target = (trials.select(units=[unit]).bin(0.01) for unit in (0, 1))
+    expected = sb.transfer_entropy(raster[:, 0], raster[:, 1]).bits
+    assert sb.transfer_entropy(source, target).bits == pytest.approx(expected)
+    with pytest.raises(ValueError, match="1 unit"):
+        sb.transfer_entropy(raster, raster)

@@ -161,3 +161,18 @@ def test_plugin_takes_probabilities_and_mappings(counts):
 def test_bad_input_is_named(counts, options, message):
     with pytest.raises((ValueError, TypeError), match=message):
         sb.entropy(counts, **options)
+
+
+def test_even_counts_have_an_interval_that_holds_the_truth():
+    low, high = sb.entropy([5, 5], confidence=0.95).confidence_interval
+    assert 0.5 < low < 1 < high
+    low, high = sb.mutual_information([[5, 5], [5, 5]], confidence=0.95).confidence_interval
+    assert low < 0 < high < 0.2
+    assert sb.entropy([10], confidence=0.95).confidence_interval == pytest.approx((0, 0))
+
+
+def test_a_lone_sample_is_undersampled():
+    row = [[0, 1, 1, 0, 1, 0]]
+    for result in sb.entropy([1]), sb.mutual_information(row, row):
+        assert (result.status, result.raw_bits) == ("undersampled", 0)
+    assert str(sb.entropy([1], "plugin")).startswith("0.000 bits")

@@ -123,6 +123,11 @@ def _array_rows(data: Any, name: str, most_axes: int = 2) -> Rows:
             f"{name} must be a non-empty sequence of symbols"
             f"{', or rows of them' * (most_axes > 1)}, but has shape {array.shape}"
         )
+    if array.shape[1:] == (1,) and len(array) > 1:
+        raise ValueError(
+            f"{name} is a column, which would be {len(array):,} sequences of one symbol; "
+            "time runs along the last axis, so flatten it with numpy.ravel"
+        )
     if getattr(data, "mask", None) is not None and np.ma.is_masked(data):
         raise ValueError(f"{name} has masked entries; pass the unbroken stretches as rows")
     _check_size(array.size)

@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from ..arguments import Floats, real_array
 from ..runtime import require_memory
+from ..trials import Trials
 
 MAX_POINTS = 2**16
 
@@ -23,6 +24,8 @@ def square_distances(values: ArrayLike, name: str, *, copies: int, signed: bool 
 
     The caller needs memory for `copies` such matrices. `signed` admits negative entries.
     """
+    if isinstance(values, Trials):
+        raise TypeError(f"{name} must be a matrix, such as victor_purpura(trials, q), not Trials")
     # An array is sized up before it is converted, which may copy it.
     array = values if hasattr(values, "shape") else real_array(values, name)
     points = _count_points(np.shape(array), name)

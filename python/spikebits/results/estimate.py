@@ -110,7 +110,8 @@ class Estimate:
         elif self.status == "undersampled":
             text = f"undersampled, plug-in {self.raw_bits:.3f} bits"
         else:
-            error = "" if self.standard_error is None else f" ± {self.standard_error:.3f}"
+            known = self.standard_error is not None and not np.isnan(self.standard_error)
+            error = f" ± {self.standard_error:.3f}" if known else ""
             text = f"{self.bits:z.3f}{error} bits"
         text += f" ({self.measure}, {self.method})"
         if isinstance(self.bits, float):

@@ -75,6 +75,8 @@ class InformationGain(Information):
         }
 
     def _method_summary(self) -> list[str]:
+        if self.status == "undersampled":
+            return []
         baseline = "counts" if self.method == "timing" else "the pooled train"
         return [
             f"{self.total_bits:z.3f} bits in all against {self.baseline_bits:z.3f} from {baseline}"

@@ -106,6 +106,11 @@ class Redundancy:
         return self.joint_bits - self.summed_bits
 
     @property
+    def bits(self) -> float:
+        """The `synergy`, to which `confidence_interval` belongs: negative for redundancy."""
+        return self.synergy
+
+    @property
     def redundancy(self) -> float:
         """The summed less the joint information, in bits."""
         return self.summed_bits - self.joint_bits

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from ..arguments import Floats, frozen
 from ..results.estimate import Estimate
+from .estimators import LN2
 from .histograms import Histograms
 
 MAX_SAMPLES = 2**53
@@ -53,7 +54,8 @@ def report(
 ) -> Estimate:
     """Return the result; NaN `bits` and empty histograms are undersampled."""
     empty = cells.samples == 0
-    bits = np.where(empty, np.nan, bits)
+    # The jackknife cannot leave out a lone sample.
+    bits = np.where(empty | ((cells.samples == 1) & (method == "jackknife")), np.nan, bits)
     missing = np.isnan(bits)
     interval = None
     if error is not None:
@@ -61,7 +63,11 @@ def report(
         if confidence is not None:
             from scipy.special import stdtrit
 
-            reach = error * stdtrit(np.maximum(cells.samples - 1, 1), (1 + confidence) / 2)
+            # The jackknife sees no spread in even counts. The estimate then varies as a
+            # chi-square whose mean is the bias, which sets a floor.
+            floor = np.sqrt(np.abs(bits - raw_bits) / (LN2 * np.maximum(cells.samples, 1)))
+            spread = error if method == "nsb" else np.maximum(error, floor)
+            reach = spread * stdtrit(np.maximum(cells.samples - 1, 1), (1 + confidence) / 2)
             interval = shaped(bits - reach, batch), shaped(bits + reach, batch)
     once = (cells.total(cells.count == 1) / np.maximum(cells.samples, 1)).max()
     note = f"{'up to ' * bool(batch)}{once:.0%} of the samples occur only once, so bias may remain"

@@ -52,7 +52,8 @@ def transfer_entropy(
     Parameters
     ----------
     source, target : array of bool or int, shape (bins,) or (trials, bins)
-        Binned spikes or any other symbols. Histories never span trials.
+        Binned spikes or any other symbols; `Trials.bin` of one unit will do as it is.
+        Histories never span trials.
     lag : int or sequence of int
         Bins, at least 1. Several lags all predict the same target bins; the estimate and
         the test then allow for the choice of the best.
@@ -85,11 +86,12 @@ def transfer_entropy(
     (1.0, 3)
     """
     settings = _settings(lag, target_history, source_history, method, permutations, confidence)
-    arrays = as_letters(source, "source"), as_letters(target, "target")
+    given = as_letters(source, "source"), as_letters(target, "target")
+    arrays = [one[:, 0] if one.ndim == 3 and one.shape[1] == 1 else one for one in given]
     if arrays[0].shape != arrays[1].shape or arrays[0].ndim not in (1, 2):
         raise ValueError(
-            "source and target must have the same shape, (bins,) or (trials, bins), "
-            f"not {arrays[0].shape} and {arrays[1].shape}"
+            "source and target must have the same shape, (bins,), (trials, bins) or "
+            f"(trials, 1 unit, bins), not {given[0].shape} and {given[1].shape}"
         )
     sources = [letters(np.atleast_2d(arrays[0]), "source")]
     targets = [letters(np.atleast_2d(arrays[1]), "target")]
