@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import itertools
+import re
 from pathlib import Path
 from typing import Any
 
@@ -12,11 +14,13 @@ from ..arguments import Booleans, Floats, Integers, Window
 from ..trials import Trials
 from ..trials.conversion import Columns, as_columns, take_rows
 from ..trials.coverage import SLACK, without
-from .event_times import EventTimes, check_clock_is_seconds
+from .event_times import EventTimes, check_clock_is_seconds, check_ticks_are_not_ms
 from .options import ReadOptions
 from .recorded_time import within_recording, within_stored_trials
 from .recording import Recording
 from .table_columns import column, has_value, matching
+
+_TRIAL_ID = re.compile(r"trial[\W_]*(id|no|nr|num|number|index|idx)?\W*", re.IGNORECASE)
 
 
 def finish(recording: Recording, options: ReadOptions) -> Trials:
@@ -69,16 +73,31 @@ def _events_table(events: Any) -> Columns:
 def _rows_for(events: Columns, own: Columns, n_trials: int) -> Columns:
     """Match a table to trials already cut: by a shared ``trial`` column, or else in order."""
     count = len(next(iter(events.values())))
-    if "trial" in events and "trial" in own:
-        row_of = {trial: row for row, trial in enumerate(events["trial"].tolist())}
+    if shared := _trial_ids(events, own):
+        listed, wanted = shared
+        row_of = {trial: row for row, trial in enumerate(listed)}
         if len(row_of) < count:
             raise ValueError("the events table lists a trial twice")
-        if absent := [trial for trial in own["trial"].tolist() if trial not in row_of]:
+        if absent := [trial for trial in wanted if trial not in row_of]:
             raise ValueError(f"trial {absent[0]!r} has no row in the events table")
-        return take_rows(events, np.array([row_of[trial] for trial in own["trial"].tolist()]))
+        return take_rows(events, np.array([row_of[trial] for trial in wanted]))
     if count != n_trials:
         raise ValueError(f"the events table has {count} rows for {n_trials} trials")
     return events
+
+
+def _trial_ids(events: Columns, own: Columns) -> tuple[list[Any], list[Any]] | None:
+    """Return both tables' ids: from ``trial``, or from names like it that hold the same ids."""
+    if "trial" in events and "trial" in own:
+        return events["trial"].tolist(), own["trial"].tolist()
+    theirs, ours = (
+        [ids.tolist() for name, ids in table.items() if _TRIAL_ID.fullmatch(name)]
+        for table in (events, own)
+    )
+    for listed, wanted in itertools.product(theirs, ours):
+        if set(listed) == set(wanted) and len(set(listed)) == len(listed) == len(wanted):
+            return listed, wanted
+    return None
 
 
 def _chosen_units(recording: Recording, options: ReadOptions) -> Trials:
@@ -121,7 +140,22 @@ def _chosen_rows(
 def event_times(recording: Recording, table: Columns, options: ReadOptions) -> EventTimes:
     """Return the table of a continuous recording, with the unit of its times settled."""
     tick = recording.tick or options.time_unit
-    return EventTimes.on_clock(table, options.align, tick, recording.trials.window[1])
+    end = recording.trials.window[1]
+    events = EventTimes.on_clock(table, options.align, tick, end)
+    check_ticks_are_not_ms(events, options.align, end)
+    return events
+
+
+def _refuse_copies(onsets: Floats, labels: NDArray[Any], rows: Integers) -> None:
+    """Refuse a trial listed twice, whose copy would pass for a perfectly reliable response."""
+    first: dict[tuple[float, Any], int] = {}
+    for row, label in zip(rows.tolist(), labels.tolist(), strict=True):
+        if (earlier := first.setdefault((onsets[row], label), row)) != row:
+            raise ValueError(
+                f"rows {earlier + 1} and {row + 1} of the table of trials have the same label and "
+                f"time, {onsets[row]:g} s, so one response would count twice; remove a row, or "
+                "choose among them with where= (--where)"
+            )
 
 
 def _cut(recording: Recording, table: Columns, options: ReadOptions) -> Trials:
@@ -133,6 +167,8 @@ def _cut(recording: Recording, table: Columns, options: ReadOptions) -> Trials:
     if span is not None and not (recording.tick or options.time_unit):
         check_clock_is_seconds(onsets, span, recording.trials.counts().max())
     rows, labels, notes = _chosen_rows(table, onsets, options)
+    if labels is not None:
+        _refuse_copies(onsets, labels, rows)
     window = options.window
     if window is None:
         window = (0.0, events.shortest(onsets, rows))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -13,6 +14,9 @@ from ..trials.time_units import TimeUnit, ticks_per_second, to_seconds
 from .table_columns import column, has_value, some
 
 _UNIT = re.compile(r"[\s_(\[]+(s|sec|seconds|ms|msec|us|µs|ns)[)\]]?\s*$", re.IGNORECASE)
+_SAMPLES = re.compile("sample|tick", re.IGNORECASE)
+_MS_PER_SECOND = 1000.0
+_MOST = 0.9
 _SLOW_RATE = 0.5
 _LONG_PAUSE = 200.0
 _PREFIX = "(trial|stim|stimulus|event)?"
@@ -52,8 +56,9 @@ class EventTimes:
             return np.full(len(next(iter(self.table.values()))), np.nan)
         return self.total([self.start, length])
 
-    def _named(self, patterns: tuple[str, ...]) -> str | None:
-        plain = {name: re.sub(r"[\W_]", "", _UNIT.sub("", name)).lower() for name in self.numeric}
+    def _named(self, patterns: tuple[str, ...], among: Columns | None = None) -> str | None:
+        names = among or self.numeric
+        plain = {name: re.sub(r"[\W_]", "", _UNIT.sub("", name)).lower() for name in names}
         for pattern in patterns:
             if found := [name for name in plain if re.fullmatch(pattern, plain[name])]:
                 return found[0] if len(found) == 1 else None
@@ -69,6 +74,9 @@ class EventTimes:
         if align is not None:
             return [align] if align in self.table else [term.strip() for term in align.split("+")]
         if self.start is None:
+            # A row of units turns the column of starts into text.
+            if text := self._named(_STARTS, self.table):
+                self.seconds(text)
             raise ValueError(
                 "say which column holds the time of each trial, with align= (--align); "
                 f"the columns of numbers are {some(self.numeric) or 'none'}"
@@ -81,10 +89,8 @@ class EventTimes:
         if values.dtype.kind in "OSU":
             present, entries = has_value(values), values
             values = np.full(len(entries), np.nan)
-            try:
-                values[present] = entries[present].astype(float)
-            except (TypeError, ValueError) as error:
-                raise ValueError(f"column {name!r} does not hold times: {error}") from None
+            for row in np.flatnonzero(present).tolist():
+                values[row] = _time(entries.item(row), name, row)
         if values.dtype.kind not in "iufm":
             raise ValueError(f"column {name!r} holds {values.dtype} values, not times in seconds")
         unit = _UNIT.search(name)
@@ -161,6 +167,31 @@ def check_clock_is_seconds(onsets: Floats, span: Window, busiest_unit_spikes: in
             f"{known[-1]:g}: they look like milliseconds or samples. State the time unit, as "
             "time_unit='ms' (--time-unit ms), or 's' if they really are seconds"
         )
+
+
+def check_ticks_are_not_ms(events: EventTimes, align: str | None, end: float) -> None:
+    """Refuse events taken for samples that would lie within the recording as milliseconds too."""
+    terms = events.terms(align)
+    if events.ticks <= _MS_PER_SECOND or any(map(_SAMPLES.search, terms)):
+        return
+    as_ms = EventTimes(events.table, _MS_PER_SECOND).total(terms)
+    if np.count_nonzero(as_ms <= end) > _MOST * np.count_nonzero(np.isfinite(as_ms)):
+        raise ValueError(
+            f"the times in {terms[0]!r} could be milliseconds or the spikes' samples; name the "
+            f"column {terms[0] + '_ms'!r} or {terms[0] + '_samples'!r}, and pass that as "
+            "align= (--align)"
+        )
+
+
+def _time(entry: Any, name: str, row: int) -> float:
+    try:
+        return float(entry)
+    except (TypeError, ValueError):
+        raise ValueError(
+            f"column {name!r} does not hold times: row {row + 1} of the table of trials has "
+            f"{entry!r}. Remove a row of units or totals; a unit goes in the column's name, as "
+            "in 'onset_ms'"
+        ) from None
 
 
 def _huddled(onsets: Floats, span: Window) -> bool:

@@ -27,6 +27,7 @@ from .table_columns import some
 _ASKS = re.compile(r"\b(variable|layout|table|columns|time_unit|keep_noise)=|--time-unit")
 _EXAMPLE_UNIT = re.compile(r"--time-unit ([\w/.]+)\)")
 _FLAGS = ("variable", "layout", "time_unit", "table", "events", "label", "align")
+_LONGEST_TRIAL = 60.0
 _CLASSES_SHOWN = 8
 _MOST_UNIT_CLASSES = 60
 
@@ -217,6 +218,16 @@ def _described(file: Path, recording: Recording, options: ReadOptions) -> Inspec
 
 def _with_suggestion(file: Path, recording: Recording, options: ReadOptions) -> Inspection:
     if recording.events is None and recording.possible_events and is_continuous(recording):
+        rows = len(next(iter(recording.possible_events.values())))
+        brief = recording.trials.window[1] < _LONGEST_TRIAL
+        if brief and options.layout is None and rows == recording.trials.n_units > 1:
+            # With an entry for each train, `read` would ask whether the trains are trials.
+            by_trial = dataclasses.replace(options, layout="trials")
+            with contextlib.suppress(ValueError):
+                found = _with_suggestion(file, _load(file, by_trial), by_trial)
+                if found.options is not None:
+                    choice = "this takes each train for a trial; for units, use --layout units"
+                    return dataclasses.replace(found, problem=choice)
         tabled = dataclasses.replace(recording, events=recording.possible_events)
         if (found := _with_suggestion(file, tabled, options)).options is not None:
             return found

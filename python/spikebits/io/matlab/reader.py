@@ -174,7 +174,8 @@ def _listed(
         if beside:
             raise ValueError(
                 f"{some(beside)} has an entry for each spike of {chooser.path}; say what it is, as "
-                f"in columns={{'unit': {beside[0]!r}}}, or pool the spikes with layout='times'"
+                f"in columns={{'unit': {beside[0]!r}}} (--column unit={beside[0]}), or pool the "
+                "spikes with layout='times' (--layout times)"
             )
     return None
 

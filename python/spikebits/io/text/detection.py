@@ -171,7 +171,7 @@ def _under_header(layout: Layout, lines: list[str]) -> str:
     first = next(filter(str.strip, lines[max(layout.header_line - 1, 0) :]), "")
     raise ValueError(
         f"no header names a 'time' column, and the lines are not just spike times; the table "
-        f"starts with {quoted(first)}. Name the column with columns= (--columns), as "
+        f"starts with {quoted(first)}. Name the column with columns= (--column), as "
         f"{{'time': {names[-1]!r}}}, or choose a layout= (--layout): {listed(LAYOUTS[1:])}"
     )
 

@@ -79,7 +79,7 @@ def _with_default_columns(layout: Layout, options: ReadOptions) -> ReadOptions:
         if len(times) != 1:
             raise ValueError(
                 "no header says which column holds the times; name the columns with columns= "
-                "(--columns), as {'unit': 'column1', 'time': 'column2'}"
+                "(--column), as {'unit': 'column1', 'time': 'column2'}"
             )
         columns["time"] = times[0]
         del free[times[0]]

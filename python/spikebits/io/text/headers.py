@@ -73,14 +73,14 @@ def find_roles(
     time, trial = found["time"], found["trial"]
     if time is None:
         raise ValueError(
-            "no column holds the spike times; name it with columns= (--columns). The columns "
+            "no column holds the spike times; name it with columns= (--column). The columns "
             f"are {listed(filter(None, names))}"
         )
     roles = Roles(time, trial, found["label"], found["unit"])
     if roles.label is not None and trial is None:
         raise ValueError(
             f"column {quoted(names[roles.label])} holds labels, but no column says which trial a "
-            f"spike belongs to; name it 'trial', or map it with columns= (--columns). The "
+            f"spike belongs to; name it 'trial', or map it with columns= (--column). The "
             f"columns are {listed(filter(None, names))}"
         )
     return roles

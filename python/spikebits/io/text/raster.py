@@ -13,7 +13,7 @@ from ...trials.conversion import Columns
 from ...trials.time_units import ticks_per_second
 from ..options import ReadOptions
 from ..recording import Recording
-from .delimited import Source, parse_cells
+from .delimited import Source, Table, parse_cells
 from .headers import column_for, named_column, resolve_time_unit
 from .layout import Layout
 from .plain import quoted
@@ -22,6 +22,8 @@ from .typed_columns import typed_columns
 _NUMBER = r"-?\d+(?:\.\d+)?(?:e-\d+)?"
 # Such as 0.25, bin7, t_10ms or time.-500_-499.
 _BIN_NAME = re.compile(rf"(?P<stem>\D*?)(?P<start>{_NUMBER})(?:[_:-]{_NUMBER})?(?P<unit>\D*)")
+_FOOTER = re.compile(r"(grand )?(totals?|sums?|mean|average)\W*", re.IGNORECASE)
+_MANY_SPIKES = 10
 
 
 def bin_columns(layout: Layout, *, counts: bool = False) -> list[int]:
@@ -52,10 +54,28 @@ def read_raster(source: Source, options: ReadOptions) -> Recording:
         row, column = np.argwhere(bad)[0]
         name = quoted(table.names[bins[column]])
         raise table.error(row, f"bin {name} is blank or not a count of spikes")
+    _refuse_footer(table, counts)
     columns = typed_columns(table)
     _name_roles(columns, options)
     trials = Trials.from_raster(counts.astype(np.int64), width, start=start, trial_table=columns)
     return Recording(trials)
+
+
+def _refuse_footer(table: Table, counts: Floats) -> None:
+    """Do not take a closing row of sums for one more trial."""
+    last = len(counts) - 1
+    for column in table.columns.values():
+        text = str(column.value_at(last)) if last > 0 else ""
+        if _FOOTER.fullmatch(text) and np.count_nonzero(column.equals(text)) == 1:
+            raise table.error(last, f"{quoted(text)} looks like a footer; remove the row")
+    above = counts[:-1]
+    # Among very few spikes, a real trial may equal the sum of the others.
+    if (
+        above.sum() >= _MANY_SPIKES
+        and above.any(1).sum() > 2
+        and (above.sum(0) == counts[-1]).all()
+    ):
+        raise table.error(last, "the row is the sum of those above, like a footer; remove it")
 
 
 def _bin_times(names: list[str], options: ReadOptions) -> tuple[float, float]:

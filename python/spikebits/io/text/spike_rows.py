@@ -23,6 +23,9 @@ from .plain import MAX_NAME_LENGTH, is_number, quoted
 MAX_COLUMNS = 1000
 _ROWS_THAT_SHOW_VARIATION = 10_000
 
+# Trial ids with wider gaps than this are codes, not a count.
+_SPARSEST = 5
+
 
 def read_spike_rows(source: Source, options: ReadOptions) -> Recording:
     """Read a table with a column of times, and any of trial, label and unit."""
@@ -83,6 +86,7 @@ def read_spike_rows(source: Source, options: ReadOptions) -> Recording:
         trial_table=None if continuous else trial_table,
         unit_table=unit_table,
         time_unit=tick or ("s" if options.align and not continuous else None),
+        notes=[] if events else _absent_trials(trials),
     )
     nearly_empty = 2 * np.count_nonzero(found.counts().any(1)) <= len(found)
     if options.window and options.align is None and not continuous and nearly_empty:
@@ -105,6 +109,22 @@ def _offer_labels(labels: Column, name: str, trial_table: Columns) -> NDArray[An
         return values
     trial_table["label"] = values
     return None
+
+
+def _absent_trials(trials: Column) -> list[str]:
+    """Note gaps in the trial numbers, which a list of spikes has where a trial was silent."""
+    ids = trials.values
+    if ids.dtype.kind not in "iu":
+        return []
+    first, last = int(ids.min()), int(ids.max())
+    absent = last - first + 1 - len(ids)
+    if not 0 < absent < _SPARSEST * len(ids):
+        return []
+    return [
+        f"the file has no row for {absent} of the trial numbers {first} to {last}; if such a "
+        "trial was silent, give it a row with a blank time, or list all trials with events= "
+        "(--events)"
+    ]
 
 
 def _single_group(table: Table) -> Column:
