@@ -234,3 +234,13 @@ def test_a_few_repeated_counts_do_not_pass_for_a_perfect_code():
 def test_labels_that_differ_only_in_case_are_pointed_out():
     result = sb.count_information(with_counts([1] * 12, ["salt", "Salt", "water"] * 4), **QUICK)
     assert "'Salt' and 'salt' differ only in case" in str(result)
+
+
+def test_an_array_of_counts_is_not_read_as_spike_times():
+    trials = sb.simulate.labelled_line().sample(30, rng=0)
+    for chosen, counts in [
+        (trials, trials.counts()),
+        (trials.select(0), trials.counts()[:, 0] * 1.0),
+    ]:
+        found = sb.count_information(counts, labels=trials.labels, rng=0)
+        assert found.bits == sb.count_information(chosen, rng=0).bits > 0.3

@@ -52,8 +52,9 @@ def count_information(
 
     Parameters
     ----------
-    trials : Trials
-        Labelled trials of any number of units.
+    trials : Trials or array of whole numbers
+        Labelled trials of any number of units; or the counts themselves, of shape (trials,)
+        or (trials, units), with `labels`.
     code, cap, method, alphabet_size, shuffle
         As for `direct_information`.
     permutations, confidence, labels, rng, threads, progress
@@ -75,10 +76,21 @@ def count_information(
     settings = _Settings(
         code, cap, method, alphabet_size, shuffle, permutations, confidence
     ).checked()
-    trials, classes, notes = labelled_trials(trials, labels)
+    counted = _from_counts(trials)
+    trials, classes, notes = labelled_trials(counted or trials, labels)
     width = np.array(trials.window[1] - trials.window[0])
     with start_job("Count information", threads, progress) as job:
-        return _estimate("count", trials, classes, notes, width, settings, rng, job)
+        result = _estimate("count", trials, classes, notes, width, settings, rng, job)
+    return result if counted is None else replace(result, window=None)
+
+
+def _from_counts(data: TrialsLike) -> Trials | None:
+    """Take an array of whole numbers for counts: as spike times, its rows would all count alike."""
+    if type(data) is not np.ndarray or data.ndim not in (1, 2) or data.dtype.kind not in "biuf":
+        return None
+    if not data.size or (data < 0).any() or (data != np.round(data.astype(float))).any():
+        return None
+    return Trials.from_raster(data.astype(np.int64).reshape(len(data), -1, 1), 1.0)
 
 
 def direct_information(

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import math
 
 import numpy as np
@@ -33,7 +34,7 @@ def cut_spikes(
     """Return the spikes of each window from its onset, and their numbers (events × units)."""
     start, stop = window
     edges = np.stack([onsets + start, onsets + stop]) - _slack(onsets, window)
-    spans = zip(offsets[:-1], offsets[1:], strict=True)
+    spans = itertools.pairwise(offsets)
     first, last = np.stack(
         [low + np.searchsorted(times[low:high], edges) for low, high in spans], -1
     )
