@@ -15,6 +15,7 @@ from ..results import DirectInformation
 from ..runtime import Job, Progress, start_job
 from ..shannon.estimators import estimator_name
 from ..trials import Trials, TrialsLike
+from ..trials.conversion import refuse_raster
 from ..trials.time_units import to_seconds
 from .correction import labellings, permutations_tested, rescale
 from .interval import BOOTSTRAPS, confidence_interval
@@ -90,6 +91,7 @@ def _from_counts(data: TrialsLike) -> Trials | None:
         return None
     if not data.size or (data < 0).any() or (data != np.round(data.astype(float))).any():
         return None
+    refuse_raster(data.astype(float).ravel(), len(data))  # Its bins would pass for units.
     return Trials.from_raster(data.astype(np.int64).reshape(len(data), -1, 1), 1.0)
 
 

@@ -49,7 +49,7 @@ def flatten(trains: Iterable[Any], ticks: float) -> FlatTrains:
     counts = np.fromiter(map(len, arrays), np.int64, len(arrays))
     times = np.concatenate(arrays)
     if len(arrays) > 1 and not has_units and ticks == 1:
-        _refuse_raster(times, len(arrays))
+        refuse_raster(times, len(arrays))
     return FlatTrains(times, counts.reshape(-1, n_units), has_units)
 
 
@@ -66,7 +66,7 @@ def _refuse_tables(value: Any) -> None:
         raise TypeError("read a sparse raster with Trials.from_raster(raster, bin_width)")
 
 
-def _refuse_raster(times: Floats, n_trains: int) -> None:
+def refuse_raster(times: Floats, n_trains: int) -> None:
     """Refuse long trains of whole numbers, so few that they must mostly repeat."""
     length = len(times) / n_trains
     if length < _SHORTEST_RASTER or times.min() != 0 or times.max() >= length / 4:
