@@ -254,7 +254,7 @@ def _gain_error(scan: Scan, axis: str) -> float:
 
 def _bootstrap_p_value(scan: Scan, axis: str) -> float:
     baseline = scan.within(scan.problem.axes[axis] == 0)
-    gain = np.diff([one.correction.selected(one.curve.max()) for one in (baseline, scan)])[0]
+    gain = scan.correction.estimates[0] - baseline.correction.estimates[0]
     error = _NULL_SPREAD_PER_BOOTSTRAP_ERROR * _gain_error(scan, axis)
     return math.erfc(gain / max(error, TIE_TOLERANCE) / math.sqrt(2)) / 2
 
